@@ -1,0 +1,1 @@
+"""Clearwell: answers about water from the table that you already have."""

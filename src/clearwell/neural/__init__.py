@@ -1,0 +1,29 @@
+"""Small neural networks, started by a swarm or genetic search and finished by a descent."""
+
+from clearwell.neural.descents import ABPM, LBFGS, Momentum
+from clearwell.neural.estimators import BPClassifier, BPRegressor, RBFRegressor
+from clearwell.neural.genetic import Genetic
+from clearwell.neural.levenberg import LevenbergMarquardt
+from clearwell.neural.networks import BPNetwork, RBFNetwork
+from clearwell.neural.objective import Objective
+from clearwell.neural.runs import Run, SearchSpace
+from clearwell.neural.swarm import Swarm
+from clearwell.neural.training import train
+
+__all__ = [
+    "ABPM",
+    "LBFGS",
+    "BPClassifier",
+    "BPNetwork",
+    "BPRegressor",
+    "Genetic",
+    "LevenbergMarquardt",
+    "Momentum",
+    "Objective",
+    "RBFNetwork",
+    "RBFRegressor",
+    "Run",
+    "SearchSpace",
+    "Swarm",
+    "train",
+]

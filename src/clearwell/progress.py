@@ -1,0 +1,24 @@
+"""How long work tells a front door what it is doing. Silent unless somebody listens."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Listener = Callable[[str, float | None], None]
+
+_listener: ContextVar[Listener | None] = ContextVar("clearwell_progress", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Call `listener(text, share_done)` for each report made inside the block."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report(text: str, share_done: float | None = None) -> None:
+    if listener := _listener.get():
+        listener(text, share_done)
