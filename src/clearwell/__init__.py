@@ -1,1 +1,47 @@
-"""Clearwell: answers about water from the table that you already have."""
+"""Clearwell: answers about water from the table that you already have.
+
+The public names are imported on first use, so a job loads only the libraries that it needs.
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from clearwell.errors import InputError
+
+if TYPE_CHECKING:
+    from clearwell.forecasting import backtest, forecast
+    from clearwell.grading import grade
+    from clearwell.reports import plot, report, write
+    from clearwell.tables import Samples, read
+
+__all__ = ["InputError", "Samples", "backtest", "forecast", "grade", "load", "plot", "read", "report", "write"]
+
+_PACKAGES = {
+    "tables": ("Samples", "read"),
+    "grading": ("grade",),
+    "forecasting": ("backtest", "forecast"),
+    "reports": ("plot", "report", "write"),
+}
+_MODELS = {"forecast": ("forecasting", "ForecastModel")}
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a saved model of any kind."""
+    stored = import_module("clearwell.learning.stored")
+    kind, content = stored.open_model(path)
+    if kind not in _MODELS:
+        raise stored.damaged(path)
+    package, name = _MODELS[kind]
+    return getattr(import_module(f"clearwell.{package}"), name).from_content(content, path)
+
+
+def __getattr__(name: str) -> Any:
+    for package, names in _PACKAGES.items():
+        if name in names:
+            return getattr(import_module(f"clearwell.{package}"), name)
+    raise AttributeError(f"module 'clearwell' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

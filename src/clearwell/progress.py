@@ -22,3 +22,16 @@ def listening(listener: Listener) -> Iterator[None]:
 def report(text: str, share_done: float | None = None) -> None:
     if listener := _listener.get():
         listener(text, share_done)
+
+
+@contextmanager
+def share(first: float, last: float) -> Iterator[None]:
+    """Count the work inside the block as this part of the whole."""
+    outer = _listener.get()
+
+    def scaled(text: str, done: float | None) -> None:
+        if outer:
+            outer(text, first + (done or 0) * (last - first))
+
+    with listening(scaled):
+        yield

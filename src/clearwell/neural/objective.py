@@ -56,7 +56,7 @@ class Objective:
         """Score every row of `population`, an array [individual, weight], in one compiled pass."""
         genes = np.ascontiguousarray(population, dtype=np.float32)
         if genes.shape[1:] != (self.network.size,):
-            raise ValueError(_("Each individual needs {size} weights.").format(size=self.network.size))
+            raise ValueError(_("Each individual needs {size} weights.", size=self.network.size))
         scores = np.empty(len(genes))
         form = self.network.kernel_form
         kernels.score_population(genes, *self._packed, form, _LOSSES[self.loss], float(self.delta), scores)

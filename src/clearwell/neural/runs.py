@@ -88,23 +88,19 @@ class Recorder:
 def require_count(name: str, value: object, least: int = 1) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise ValueError(
-            _("{name} must be a whole number of at least {least}, not {value!r}.").format(
-                name=name, least=least, value=value
-            )
+            _("{name} must be a whole number of at least {least}, not {value!r}.", name=name, least=least, value=value)
         )
 
 
 def require_choice(name: str, value: object, *choices: str) -> None:
     if value not in choices:
         raise ValueError(
-            _("{name} must be one of {choices}, not {value!r}.").format(
-                name=name, choices=", ".join(choices), value=value
-            )
+            _("{name} must be one of {choices}, not {value!r}.", name=name, choices=", ".join(choices), value=value)
         )
 
 
 def require_between(name: str, value: float, low: float, high: float = np.inf) -> None:
     if not low <= value <= high:
         raise ValueError(
-            _("{name} must be from {low} to {high}, not {value!r}.").format(name=name, low=low, high=high, value=value)
+            _("{name} must be from {low} to {high}, not {value!r}.", name=name, low=low, high=high, value=value)
         )

@@ -1,0 +1,72 @@
+"""Time reading and grading a simulated file of 12 columns against a bare `pandas.read_csv`.
+
+    python benchmarks/read_speed.py
+
+Each measurement runs in a process of its own, so that its peak memory is its own (Linux and macOS).
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+MEASURE = """
+import resource, sys, time, pandas, clearwell
+clearwell.grade
+began = time.perf_counter()
+{work}
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
+"""
+COLUMNS = {
+    "水温(℃)": (16, 1),
+    "pH": (7.6, 2),
+    "溶解氧(mg/L)": (8, 2),
+    "电导率(μS/cm)": (450, 1),
+    "浊度(NTU)": (25, 1),
+    "高锰酸盐指数(mg/L)": (4, 2),
+    "氨氮(mg/L)": (0.4, 3),
+    "总磷(mg/L)": (0.12, 3),
+    "总氮(mg/L)": (2, 2),
+    "铅(μg/L)": (4, 1),
+}
+
+
+def write_simulated(path, rows):
+    """Stations of 5,000 four-hourly rows, with non-detects and missing marks."""
+    rng, row = np.random.default_rng(0), np.arange(rows)
+    table = pd.DataFrame({"监测时间": pd.Timestamp("2022-01-01") + pd.to_timedelta(4 * (row % 5000), unit="h")})
+    table["断面名称"] = "模拟站" + pd.Series(row // 5000).astype(str)
+    for name, (usual, decimals) in COLUMNS.items():
+        table[name] = (usual * np.exp(rng.normal(0, 0.05 if name == "pH" else 0.3, rows))).round(decimals)
+    table["铅(μg/L)"] = table["铅(μg/L)"].astype(str).mask(table["铅(μg/L)"] < 3, "<3")
+    table["氨氮(mg/L)"] = table["氨氮(mg/L)"].astype(str).mask(rng.random(rows) < 0.02, "--")
+    table.to_csv(path, index=False, encoding="utf-8")
+
+
+def measure(work, path):
+    command = [sys.executable, "-c", MEASURE.format(work=work), str(path)]
+    runs = [subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout.split() for _ in range(3)]
+    return np.median(np.array(runs, float), axis=0)
+
+
+def main():
+    seconds = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in (100_000, 1_000_000):
+            path = Path(folder, "simulated.csv")
+            write_simulated(path, rows)
+            bare = measure("pandas.read_csv(sys.argv[1])", path)[0]
+            seconds[rows], memory = measure("str(clearwell.grade(sys.argv[1]))", path)
+            print(
+                f"{rows:>9,} rows: read_csv {bare:.2f} s, read and grade {seconds[rows]:.2f} s ({seconds[rows] / bare:.1f} times), peak {memory:.2f} GB"
+            )
+    growth = seconds[1_000_000] / seconds[100_000]
+    print(f"ten times the rows take {growth:.1f} times as long")
+    return 0 if seconds[1_000_000] <= 5 * bare and memory < 1.5 and growth <= 12 else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

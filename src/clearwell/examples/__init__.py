@@ -1,0 +1,1 @@
+"""The demo. All of its data is simulated, and says so."""

@@ -1,0 +1,31 @@
+"""`clearwell demo`."""
+
+from pathlib import Path
+
+from clearwell.errors import InputError
+from clearwell.examples.station import simulated_station
+from clearwell.forecasting import Forecast, forecast
+from clearwell.messages import _
+from clearwell.output import write_csv
+from clearwell.reports import write
+
+FILES = READINGS, MODEL, TABLE, REPORT = (
+    "simulated-station.csv",
+    "simulated-model.json",
+    "simulated-forecast.xlsx",
+    "simulated-report.html",
+)
+
+
+def run_demo(folder: Path, seed: int = 0) -> Forecast:
+    """Write a simulated station's readings into `folder`, forecast from that file, and save the model and reports."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(_("{path} cannot be written: {reason}.", path=folder, reason=error.strerror)) from None
+    write_csv(simulated_station(seed=seed), folder / READINGS)
+    result = forecast(folder / READINGS, "codmn", 7, limit="III", save=folder / MODEL, seed=seed)
+    result.cautions.append(_("This station and its readings are simulated."))
+    write(result, folder / TABLE)
+    write(result, folder / REPORT)
+    return result

@@ -1,0 +1,171 @@
+"""What the trained members see at an origin. Only that slot and earlier ones go in, and inputs known ahead."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from clearwell.forecasting.history import (
+    ahead,
+    at_target_phase,
+    by_phase,
+    lagged,
+    latest,
+    median_at_phase,
+    running_quantile,
+    smoothed,
+)
+from clearwell.forecasting.series import Series
+from clearwell.forecasting.steps import DAY, MONTH
+from clearwell.learning.scaling import Warp
+from clearwell.learning.stored import Stored
+
+_MOST_INPUTS = 8
+
+
+@dataclass(frozen=True)
+class Features:
+    """One row per origin. `moves` and `paths` are in the warped target's unit, relative to its last reading."""
+
+    moves: np.ndarray
+    context: np.ndarray
+    paths: np.ndarray  # [origin, step, path]: where the recent daily or weekly shape would lead
+    foreseen: np.ndarray  # [origin, step, input]
+    phases: np.ndarray  # [origin, step, cycle]
+    roughness: np.ndarray
+    cycle: int
+
+    def take(self, rows: np.ndarray | slice) -> "Features":
+        arrays = {name: value[rows] for name, value in vars(self).items() if name != "cycle"}
+        return Features(**arrays, cycle=self.cycle)
+
+
+class Design(Stored):
+    """How features are made from a series. It is settled on the training rows."""
+
+    warp: Warp
+    usual_change: float
+    inputs: dict[str, Warp]
+    known_ahead: dict[str, Warp]
+    yearly: bool
+
+    @classmethod
+    def suited_to(cls, history: Series, known_ahead: list[str]) -> Self:
+        warp = Warp.suited_to(history.values)
+        warped = warp.apply(history.values)
+        change = float(np.abs(np.diff(warped[history.origins])).mean())
+        warps = {name: Warp.suited_to(values) for name, values in history.others.items()}
+        strengths = {
+            name: _strength(warped, warps[name].apply(values))
+            for name, values in history.others.items()
+            if name not in known_ahead
+        }
+        most = min(_MOST_INPUTS, len(history.origins) // 50)
+        chosen = sorted(filter(strengths.__getitem__, strengths), key=lambda name: -strengths[name])[:most]
+        return cls(
+            warp=warp,
+            usual_change=change or 1.0,
+            inputs={name: warps[name] for name in chosen},
+            known_ahead={name: warps[name] for name in known_ahead},
+            yearly=len(history.values) * history.step.length > 13 * MONTH,
+        )
+
+    def roughness(self, series: Series) -> np.ndarray:
+        """How much the series has moved lately; about 1 in usual times."""
+        short, long = self._recent_changes(series)
+        return 0.3 * short + 0.4 * long + 0.3
+
+    def _recent_changes(self, series: Series) -> tuple[np.ndarray, np.ndarray]:
+        warped, cycle = self.warp.apply(series.values), _cycle(series)
+        changes = np.abs(warped - lagged(latest(warped), 1)) / self.usual_change
+        changes[0] = 1
+        return smoothed(changes, max(cycle, 6)), smoothed(changes, 10 * cycle)
+
+    def features(self, series: Series, origins: np.ndarray, horizon: int) -> Features:
+        warped, cycle = self.warp.apply(series.values), _cycle(series)
+        last = latest(warped)
+        levels = [lagged(last, steps) for steps in sorted({1, 2, 3, 4, 5, 6, cycle // 2, cycle - 1, cycle, 2 * cycle})]
+        levels += [smoothed(warped, span) for span in (4, 12, 36, 108, 324)]
+        levels += [running_quantile(warped, window) for window in (3, cycle, 4 * cycle, 15 * cycle)]
+        levels += [running_quantile(warped, 2 * cycle, share) for share in (0, 1)]
+        levels += [running_quantile(warped, 4 * cycle, share) for share in (0.1, 0.9)]
+        usual = median_at_phase(warped, cycle, 7)
+        moves = [level - last for level in (*levels, lagged(usual, cycle))]
+        seasonal = at_target_phase(last, origins, horizon, cycle)
+        paths = [
+            seasonal - last[origins, None],
+            seasonal - lagged(last, cycle)[origins, None],
+            at_target_phase(usual, origins, horizon, cycle) - last[origins, None],
+        ]
+        for length, memory in _shapes(series):
+            shape = _shape(warped, length, memory)
+            moves += [shape, shape - lagged(shape, 1)]
+            paths.append(at_target_phase(shape, origins, horizon, length) - shape[origins, None])
+
+        short, long = (np.log(changes + 0.1) for changes in self._recent_changes(series))
+        turns = np.sign(warped - lagged(last, 1))
+        context = [last, short, long, short - long, np.isnan(lagged(warped, 1)), smoothed(turns * lagged(turns, 1), 40)]
+        for name, warp in (self.inputs | self.known_ahead).items():
+            other = warp.apply(series.others[name])
+            now, mean = latest(other, 3 * cycle), smoothed(other, cycle)
+            trend = np.where(np.isnan(now), np.nan, mean - smoothed(other, 8 * cycle))
+            context += [now, now - lagged(now, 1), now - mean, trend]
+        slots = series.first_slot + origins
+        targets = slots[:, None] + np.arange(1, horizon + 1)
+        return Features(
+            moves=np.column_stack([move[origins] for move in moves]),
+            context=np.column_stack([*(column[origins] for column in context), *self._calendar(series, slots)]),
+            paths=np.stack(paths, axis=2).astype(np.float32),
+            foreseen=self._foreseen(series, origins, horizon),
+            phases=np.stack([targets % length for length in series.step.cycles or [1]], axis=2).astype(np.float32),
+            roughness=self.roughness(series)[origins],
+            cycle=cycle,
+        )
+
+    def _calendar(self, series: Series, slots: np.ndarray) -> list[np.ndarray]:
+        seconds = series.step.times(slots).astype("datetime64[s]").astype(np.int64)
+        spans = [span for span in (DAY, 7 * DAY, *[12 * MONTH] * self.yearly) if span >= 2 * series.step.length]
+        return [wave(2 * np.pi * (seconds % span) / span) for span in spans for wave in (np.sin, np.cos)]
+
+    def _foreseen(self, series: Series, origins: np.ndarray, horizon: int) -> np.ndarray:
+        columns = []
+        for name, warp in self.known_ahead.items():
+            values = warp.apply(series.others[name])
+            columns += [ahead(x, origins, horizon) for x in (values, lagged(values, 1), smoothed(values, 4))]
+            columns.append(np.nancumsum(columns[-3], axis=1) / np.arange(1, horizon + 1))
+        return (
+            np.stack(columns, axis=2).astype(np.float32)
+            if columns
+            else np.zeros((len(origins), horizon, 0), np.float32)
+        )
+
+
+def _cycle(series: Series) -> int:
+    """The shortest cycle; where there is none, a handful of steps stands in as the unit of "recent"."""
+    return next(iter(series.step.cycles), 4)
+
+
+def _shapes(series: Series) -> list[tuple[int, int]]:
+    """Each cycle with how many of them to remember. A daily shape changes with the weather, so it gets two."""
+    cycles = series.step.cycles
+    return [(length, 20) for length in cycles] + ([(cycles[0], 3)] if len(cycles) > 1 else [])
+
+
+def _shape(warped: np.ndarray, cycle: int, memory: int) -> np.ndarray:
+    """How far above its surroundings the series has lately been at each point of the cycle."""
+    last = latest(warped)
+    mean = pd.Series(warped).rolling(cycle, min_periods=max(1, cycle // 2)).mean().to_numpy()
+    # A trailing mean lags half a cycle behind a trend.
+    excess = warped - mean - np.nan_to_num(last - lagged(last, cycle)) * (cycle - 1) / (2 * cycle)
+    limit = 3 * smoothed(np.abs(excess), 10 * cycle)  # so that one storm is not expected again tomorrow
+    return np.nan_to_num(smoothed(by_phase(np.clip(excess, -limit, limit), cycle), memory).ravel()[: len(warped)])
+
+
+def _strength(target: np.ndarray, other: np.ndarray) -> float:
+    """How much another column's recent move says of the target's next one; 0 for a column with too little in it."""
+    now, other = latest(target), latest(other, 3)
+    pairs = pd.DataFrame({"move": other - smoothed(other, 12), "next": lagged(target, -1) - smoothed(now, 4)}).dropna()
+    if len(pairs) < 0.3 * np.count_nonzero(~np.isnan(target)) or pairs.nunique().min() < 2:
+        return 0.0
+    return abs(float(pairs.corr(method="spearman").iloc[0, 1]))

@@ -1,0 +1,207 @@
+"""What `forecast` and `backtest` return."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from clearwell.forecasting import simple
+from clearwell.forecasting.limits import Alert, Watch, reliability
+from clearwell.forecasting.model import LEAST_TO_TRAIN, ForecastModel
+from clearwell.messages import _
+from clearwell.results import Result, number_text, time_text
+
+
+@dataclass(frozen=True)
+class Skill:
+    """How forecasts fared on readings that they had not seen."""
+
+    forecasts: int
+    mae: float
+    mae_last_reading: float
+    ratio: float
+    coverage: float
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, last: np.ndarray) -> Self:
+        scored = table["observed"].notna().to_numpy()
+        rows = table[scored]
+        error, naive = (float((rows["observed"] - guess).abs().mean()) for guess in (rows["forecast"], last[scored]))
+        inside = rows["observed"].between(rows["lower"], rows["upper"])[rows["lower"].notna()]
+        return cls(len(rows), error, naive, error / naive if naive else np.nan, float(inside.mean()))
+
+    @property
+    def text(self) -> str:
+        if not self.forecasts:
+            return _("There are no later readings to test it on.")
+        text = _(
+            "On {count:,} held-out forecasts its mean error was {error}, against {naive} for repeating the last reading",
+            count=self.forecasts,
+            error=number_text(self.mae),
+            naive=number_text(self.mae_last_reading),
+        )
+        if self.ratio < 0.995:
+            text += _(" ({gain:.0%} less)", gain=1 - self.ratio)
+        elif self.ratio > 1.005:
+            text += _(" ({loss:.0%} more)", loss=self.ratio - 1)
+        if np.isnan(self.coverage):
+            return text + _(".")
+        return text + _("; the 90% range held {share:.0%} of the readings.", share=self.coverage)
+
+
+@dataclass(repr=False)
+class _OfSeries(Result):
+    table: pd.DataFrame
+    label: str
+    station: str | None
+    model: ForecastModel
+    history: pd.Series
+    skill: Skill
+    notes: list[str]
+    cautions: list[str]
+
+    @property
+    def subject(self) -> str:
+        return _("{label} at {station}", label=self.label, station=self.station) if self.station else self.label
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        return {
+            "target": self.model.target,
+            "unit": self.model.unit,
+            "station": self.station,
+            "skill": asdict(self.skill),
+        }
+
+
+@dataclass(repr=False)
+class Forecast(_OfSeries):
+    """`method` is "blend", or the simple answer that it fell back to. `held_out` is the recent record behind `skill`."""
+
+    kind = "forecast"
+
+    method: str
+    weights: dict[str, float]
+    held_out: pd.DataFrame
+    alert: Alert | None
+
+    @property
+    def headline(self) -> str:
+        return _("{subject}: {warning}", subject=self.subject, warning=self.alert.text) if self.alert else self._outlook
+
+    @property
+    def _outlook(self) -> str:
+        end = self.table.iloc[-1]
+        return _(
+            "{subject} is forecast at {value} on {time} (90% range {lower} to {upper}); it was {last} on {then}.",
+            subject=self.subject,
+            value=number_text(end["forecast"]),
+            time=time_text(end["time"]),
+            lower=number_text(end["lower"]),
+            upper=number_text(end["upper"]),
+            last=number_text(self.history.iloc[-1]),
+            then=time_text(self.history.index[-1]),
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.method == "blend":
+            method = _("Method: a blend of swarm-started networks, trees, a linear model and simple answers.")
+        elif self.model.members is not None:
+            method = _(
+                "The trained models did not beat the simple answers on held-out readings, so this falls back to {answer}.",
+                answer=simple.described(self.method),
+            )
+        elif self.model.readings < LEAST_TO_TRAIN:
+            method = _(
+                "The history is short ({count} readings; training needs {least}), so this falls back to {answer}.",
+                count=self.model.readings,
+                least=LEAST_TO_TRAIN,
+                answer=simple.described(self.method),
+            )
+        else:
+            method = _(
+                "The history has too little to learn from for this horizon, so this falls back to {answer}.",
+                answer=simple.described(self.method),
+            )
+        return [*([self._outlook] if self.alert else []), method, self.skill.text, *self.cautions]
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        facts = {**super().facts, "method": self.method, "weights": self.weights}
+        if alert := self.alert:
+            first = alert.first and alert.first.isoformat()
+            facts["warned"] = alert.first is not None
+            facts["warning"] = {
+                "verdict": alert.verdict,
+                "p_exceed": alert.highest,
+                "first": first,
+                **asdict(alert.watch),
+            }
+        return facts
+
+    @property
+    def shown(self) -> pd.DataFrame:
+        return self.table.drop(columns="station", errors="ignore")
+
+
+@dataclass(repr=False)
+class Backtest(_OfSeries):
+    """`last` is the reading at each row's origin."""
+
+    kind = "backtest"
+
+    last: np.ndarray
+    watch: Watch | None = None
+    warning_scores: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def headline(self) -> str:
+        return _(
+            "Backtest of {subject} from {start}, {horizon} ahead. {skill}",
+            subject=self.subject,
+            start=time_text(self.table["origin"].iloc[0]),
+            horizon=self.model.step.text(self.model.horizon),
+            skill=self.skill.text,
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.watch is None or not self.skill.forecasts:
+            return self.cautions
+        scores = self.warning_scores
+        texts = [
+            _(
+                "Warnings of going {range}: Brier score {brier:.3f}, against {brier_past_frequency:.3f} for the past "
+                "frequency and {brier_no_change:.3f} for no change (lower is better). Hits: {hits:,}. Misses: {misses:,}. "
+                "False alarms: {false_alarms:,}. New crossings warned of: {new_crossings_warned:,} of {new_crossings:,}.",
+                range=self.watch.text,
+                **scores,
+            )
+        ]
+        if scores["new_crossings_warned"]:
+            texts.append(
+                _(
+                    "Their mean lead was {lead:.1f} steps of {step}.",
+                    lead=scores["mean_lead_steps"],
+                    step=self.model.step.text(),
+                )
+            )
+        return texts + self.cautions
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        return {**super().facts, **({"warnings": self.warning_scores} if self.watch else {})}
+
+    @property
+    def shown(self) -> pd.DataFrame:
+        steps = self.table.groupby("step").indices
+        return pd.DataFrame(
+            [{"step": step, **asdict(Skill.of(self.table.iloc[at], self.last[at]))} for step, at in steps.items()]
+        )
+
+    @property
+    def details(self) -> Mapping[str, pd.DataFrame]:
+        return {"by_step": self.shown} | ({"reliability": reliability(self.watch, self.table)} if self.watch else {})

@@ -1,0 +1,86 @@
+"""From past errors to the spread of a forecast: its 90% interval, and the chance of passing a limit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import stdtrit
+
+from clearwell.forecasting.ledger import Verdicts
+
+WINDOW = 1500  # past errors
+LEVELS = np.r_[0.002, 0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99, 0.998]
+_LOWER, _UPPER = 3, -4
+_FEW = 40  # fewer errors than this cannot show their own tails, so Student's t gives them
+_REFRESH = 8
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Arrays of [origin, step], in the warped unit. `chance` is that of a reading outside the limits."""
+
+    forecast: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    chance: np.ndarray
+    errors_seen: np.ndarray
+
+
+def outlook(verdicts: Verdicts, rows: np.ndarray, choice: np.ndarray, limits: np.ndarray | None) -> Outlook:
+    """Issue forecasts at `rows` of the ledger. `choice` names the candidate for each of them and each step."""
+    result = Outlook(*(np.full(choice.shape, np.nan) for _field in range(5)))
+    for candidate in np.unique(choice):
+        centres = verdicts.candidate(candidate)
+        for step, (offsets, seen) in enumerate(_offsets(verdicts, centres, rows)):
+            chosen = choice[:, step] == candidate
+            centre = centres[rows[chosen], step]
+            quantiles = centre[:, None] + offsets[chosen]
+            result.forecast[chosen, step], result.errors_seen[chosen, step] = centre, seen[chosen]
+            result.lower[chosen, step] = np.minimum(quantiles[:, _LOWER], centre)
+            result.upper[chosen, step] = np.maximum(quantiles[:, _UPPER], centre)
+            if limits is not None:
+                under = _level_of(limits[0], quantiles) if limits[0] > -np.inf else 0
+                over = 1 - _level_of(limits[1], quantiles) if limits[1] < np.inf else 0
+                result.chance[chosen, step] = np.minimum(under + over, LEVELS[-1])
+    return result
+
+
+def _offsets(verdicts: Verdicts, centres: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield, step by step, the quantiles of the error at each of `rows`, and how many past errors gave them."""
+    ledger = verdicts.ledger
+    scale = ledger.roughness.astype(float)
+    scores = (ledger.observed - centres) / scale[:, None]
+    nearer = np.full((len(rows), len(LEVELS)), np.nan)
+    for step in range(scores.shape[1]):
+        scored = ~np.isnan(scores[:, step])
+        seen = np.searchsorted(verdicts.known_from[scored, step], rows, side="right")
+        quantiles = _running_quantiles(scores[scored, step], seen)
+        # A step beyond what the history can test gets the step before it, widened as a random walk would be.
+        widened = nearer * np.sqrt((step + 1) / max(step, 1))
+        nearer = np.where((seen[:, None] < 8) & ~np.isnan(nearer), widened, quantiles)
+        yield nearer * scale[rows, None], seen
+
+
+def _running_quantiles(scores: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The quantiles of the latest `WINDOW` among the first `seen` scores, for each entry of `seen`."""
+    counts, inverse = np.unique(np.where(seen > 8 * _FEW, seen - seen % _REFRESH, seen), return_inverse=True)
+    width = min(WINDOW, max(len(scores), 1))
+    windows = np.sort(sliding_window_view(np.r_[np.full(width, np.nan), scores], width)[counts], axis=1)
+    sizes = np.minimum(counts, WINDOW)[:, None]
+    position = np.clip(LEVELS * (sizes + 1) - 1, 0, np.maximum(sizes - 1, 0))
+    below, above = (np.take_along_axis(windows, side(position).astype(int), axis=1) for side in (np.floor, np.ceil))
+    quantiles = below + (above - below) * (position % 1)
+    few = counts < _FEW
+    size = np.maximum(sizes[few], 1)
+    typical = np.sqrt(np.nansum(np.square(windows[few]), axis=1, keepdims=True) / size)
+    quantiles[few] = np.where(sizes[few] > 0, typical * stdtrit(size, LEVELS), np.nan)
+    return quantiles[inverse]
+
+
+def _level_of(limit: float, quantiles: np.ndarray) -> np.ndarray:
+    """Read each row's distribution at `limit`, between the quantiles on either side of it."""
+    above = np.clip((quantiles <= limit).sum(axis=1), 1, len(LEVELS) - 1)
+    low, high = (quantiles[np.arange(len(quantiles)), at] for at in (above - 1, above))
+    share = np.clip(np.where(high > low, (limit - low) / np.where(high > low, high - low, 1), limit >= high), 0, 1)
+    return LEVELS[above - 1] + share * (LEVELS[above] - LEVELS[above - 1])

@@ -1,0 +1,147 @@
+"""Each indicator's class in each row, honouring non-detects, lakes and sample types."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clearwell.tables.cells import Kind, parse_cell
+from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, Flags
+from clearwell.tables.grid import as_text, where_distinct
+from clearwell.tables.words import sample_type_of
+from clearwell.water.spelling import plain
+from clearwell.water.standards import Limit, Limits, Standard
+
+NONE = -1  # the rank of what was not measured
+_JUST = 1e-7
+_NOTHING_NOTICED = re.compile(
+    r"(无|未|没有|正常|合格|符合|none|no\b|nil|absent|normal|odou?rless|acceptable|inoffensive|nd\b|0\b|false).*"
+)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One indicator's values. A non-detect or a ">" result is only known to lie from `least` to `most`."""
+
+    values: np.ndarray
+    least: np.ndarray
+    most: np.ndarray
+    doubtful: np.ndarray
+    left_out: np.ndarray
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, name: str) -> "Measured":
+        column, flags = table[name], Flags.of(table, name)
+        values = (
+            column.to_numpy(float)
+            if column.dtype.kind in "iuf" and name not in ("odor", "visible")
+            else _noticed(column)
+        )
+        least = most = values
+        if (below := flags.has("<")).any():  # the table holds half the limit
+            least, most = (
+                np.where(below, np.minimum(values, 0), least),
+                np.where(below, np.maximum(2 * values, values) * (1 - _JUST), most),
+            )
+        if (above := flags.has(">") & ~np.isnan(values)).any():
+            least, most = (
+                np.where(above, values + _JUST * np.abs(values) + 1e-300, least),
+                np.where(above, np.inf, most),
+            )
+        return cls(values, least, most, flags.has(*DOUBTFUL), flags.has(*LEFT_OUT))
+
+
+def _noticed(column: pd.Series) -> np.ndarray:
+    """Odour or visible matter as 0 for none and 1 for any."""
+    texts = as_text(column)
+    nothing = where_distinct(
+        texts, lambda text: _NOTHING_NOTICED.fullmatch(plain(text).lower()) and text not in ("未测", "未检", "未检测")
+    )
+    missing = where_distinct(texts, lambda text: parse_cell(text).kind is Kind.MISSING)
+    return np.where(nothing, 0.0, np.where(missing, np.nan, 1.0))
+
+
+@dataclass(frozen=True)
+class Classed:
+    """`rank` is the best class that the result allows, and `worst` the worst."""
+
+    rank: np.ndarray
+    worst: np.ndarray
+    multiple: np.ndarray  # of the reference limit, by which it is exceeded
+    excursion: np.ndarray  # the same, but also below a minimum
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Which limits apply to each row: a lake's or a river's, and those of its sample type."""
+
+    river: Standard
+    lake: Standard
+    is_lake: np.ndarray
+    sample_types: pd.Series
+
+    def classify(self, key: str, measured: Measured, group: str = "limits") -> Classed:
+        rows = len(measured.values)
+        result = Classed(np.full(rows, NONE, np.int8), np.full(rows, NONE, np.int8), *np.zeros((2, rows), np.float32))
+        reference = self.river.labels.index(self.river.reference)
+        known = ~np.isnan(measured.values)
+        for standard, chosen in ((self.river, known & ~self.is_lake), (self.lake, known & self.is_lake)):
+            for limit, strictest, some in self._by_sample_type(getattr(standard, group)[key], chosen):
+                if not some.any():
+                    continue
+                at = slice(None) if some.all() else some
+                least, most = measured.least[at], measured.most[at]
+                if measured.least is measured.most and limit is strictest:
+                    result.rank[at] = result.worst[at] = limit.rank(least)
+                else:
+                    result.rank[at] = limit.ranks_between(least, most)[0]
+                    # A limit of "not detected" is met by a non-detect, whatever its detection limit.
+                    confirmed = (least == 0) & (limit.high[-1] == 0)
+                    result.worst[at] = np.where(confirmed, 0, strictest.ranks_between(least, most)[1])
+                failing = np.flatnonzero(some & (result.rank > reference))
+                _measure_excess(result, failing, measured.values[failing], limit, reference)
+        return result
+
+    def _by_sample_type(self, limits: Limits, rows: np.ndarray) -> list[tuple[Limit, Limit, np.ndarray]]:
+        """Where the type is not known, a result fails only if it fails every type's limit, and may be uncertain."""
+        if "" in limits:
+            return [(limits[""], limits[""], rows)]
+        cases = []
+        for name, limit in limits.items():
+            typed = where_distinct(self.sample_types, lambda text, name=name: sample_type_of(text) == name)  # type: ignore[misc]
+            cases.append((limit, limit, rows & typed))
+            rows = rows & ~typed
+        lows, highs = (
+            np.array([limit.low for limit in limits.values()]),
+            np.array([limit.high for limit in limits.values()]),
+        )
+        return [*cases, (Limit(lows.min(axis=0), highs.max(axis=0)), Limit(lows.max(axis=0), highs.min(axis=0)), rows)]
+
+
+def _measure_excess(result: Classed, rows: np.ndarray, values: np.ndarray, limit: Limit, reference: int) -> None:
+    low, high = limit.low[reference], limit.high[reference]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        over = np.maximum(values / high - 1, 0) if 0 < high < np.inf else np.ones(len(rows))
+        result.excursion[rows] = np.where(values < low, np.minimum(low / values - 1, 1000), over)
+    result.multiple[rows] = over if low == -np.inf and high > 0 else np.nan  # none for pH, oxygen or "not detected"
+
+
+def with_sums(measured: dict[str, Measured], standard: Standard) -> dict[str, Measured]:
+    """Add items such as trihalomethanes, which are sums of others. A sum with parts missing counts only if it fails."""
+    for key, names in standard.sums.items():
+        parts = {name: measured[name] for name in names if name in measured}
+        if key in measured or not parts:
+            continue
+
+        def total(side: str, parts: Mapping[str, Measured] = parts) -> np.ndarray:
+            return np.nansum(
+                [getattr(part, side) / standard.limits[name][""].high[0] for name, part in parts.items()], axis=0
+            )
+
+        complete = np.sum([~np.isnan(part.values) for part in parts.values()], axis=0) == len(names)
+        values = np.where(complete | (total("least") > standard.limits[key][""].high[0]), total("values"), np.nan)
+        doubtful = np.any([part.doubtful for part in parts.values()], axis=0)
+        measured = measured | {key: Measured(values, total("least"), total("most"), doubtful, np.zeros_like(doubtful))}
+    return measured

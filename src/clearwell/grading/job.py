@@ -1,0 +1,168 @@
+"""`grade`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwell.errors import InputError
+from clearwell.grading.classes import Measured, Rules, with_sums
+from clearwell.grading.indices import TROPHIC, trophic_columns
+from clearwell.grading.periods import Assessed
+from clearwell.grading.register import looked_up, read_register
+from clearwell.grading.results import Grades
+from clearwell.grading.verdicts import labelled, verdict_columns
+from clearwell.messages import _, listed
+from clearwell.output import PathLike
+from clearwell.tables import Data, Samples, as_samples
+from clearwell.tables.blocks import is_blank
+from clearwell.tables.grid import text_array, where_distinct
+from clearwell.tables.samples import UNSURE_COD
+from clearwell.tables.settings_files import find_standard
+from clearwell.tables.words import sample_type_of
+from clearwell.water.indicators import indicators
+from clearwell.water.spelling import squash
+from clearwell.water.standards import Standard, standard_named
+
+
+def grade(
+    data: Data,
+    standard: Standard | PathLike | pd.DataFrame = "gb3838",
+    *,
+    lake: str | Sequence[str] = (),
+    register: PathLike | pd.DataFrame | None = None,
+    period: str | None = None,
+    sample_type: str | None = None,
+) -> Grades:
+    """Grade each sample by a built-in standard, or by a table of the user's own limits.
+
+    `lake` names the stations that are lakes or reservoirs; a `register` can say that too, with each station's city,
+    basin and target. `period`, "month" or "year", sets the summaries in `.details`. `sample_type`, "finished" or
+    "tap", stands for rows that give none.
+    """
+    samples, chosen = as_samples(data), find_standard(standard)
+    table = samples.table
+    if period not in (None, "month", "year"):
+        raise InputError(_("{option} takes one of: {choices}", option="--period", choices="month, year"))
+    if period:
+        samples.require_time()
+    _require_known_cod(samples, chosen)
+    entries = None if register is None else read_register(register, chosen)
+    cautions = _cautions(samples, chosen, entries)
+    rules = _rules(samples, chosen, [lake] if isinstance(lake, str) else lake, entries, sample_type)
+    also = standard_named(chosen.also) if chosen.also else None
+
+    wanted = dict.fromkeys(
+        [*chosen.limits, *chosen.beside, *(also.limits if also else ()), *(TROPHIC if chosen.water else ())]
+    )
+    blank = is_blank(table)
+    measured = with_sums(
+        {key: _measured(table, name, blank) for key in wanted if (name := _column_for(samples, key))}, chosen
+    )
+    classed = {key: rules.classify(key, measured[key]) for key in chosen.limits if key in measured}
+    keys = table.filter(["time", "station", "sample_type"]).reset_index(drop=True)
+    columns = dict(keys.items()) | verdict_columns(chosen, measured, classed, len(table))
+    columns |= {
+        f"{key}_class": labelled(chosen, rules.classify(key, measured[key], "beside").rank)
+        for key in chosen.beside
+        if key in measured
+    }
+    if also:
+        source_rules = replace(rules, river=also, lake=also)
+        columns |= {
+            f"{key}_class": labelled(also, source_rules.classify(key, measured[key]).rank)
+            for key in also.limits
+            if key in measured
+        }
+    columns |= trophic_columns({key: item.values for key, item in measured.items()})
+    if chosen.water:
+        columns["water"] = text_array(["river", "lake"], rules.is_lake.astype(int))
+    graded = pd.DataFrame(columns, copy=False).set_axis(table.index)
+    notes = [samples.brief] if samples.brief else []
+    return Grades(graded, notes, cautions, Assessed(keys, measured, classed, rules), period, entries)
+
+
+def _column_for(samples: Samples, key: str) -> str | None:
+    if key in indicators():
+        return key if any(column.key == key for column in samples.columns) and key in samples.table else None
+    column = samples.find(key)
+    return column.name if column and column.is_reading else None
+
+
+def _measured(table: pd.DataFrame, name: str, blank: np.ndarray) -> Measured:
+    measured = Measured.of(table, name)
+    return replace(measured, values=np.where(blank, np.nan, measured.values)) if blank.any() else measured
+
+
+def _require_known_cod(samples: Samples, standard: Standard) -> None:
+    header = samples.table.attrs.get(UNSURE_COD)
+    if header and {"cod", "codmn"} & set(standard.limits):
+        raise InputError(
+            _(
+                "{file}: {name!r} is mostly under 10 mg/L, so it may be the permanganate index and not dichromate COD, "
+                'and the two grade differently. Say which with --column "{name}=codmn" or --column "{name}=cod".',
+                file=samples.source,
+                name=header,
+            )
+        )
+
+
+def _rules(
+    samples: Samples, standard: Standard, lakes: Sequence[str], register: pd.DataFrame | None, sample_type: str | None
+) -> Rules:
+    table = samples.table
+    is_lake = np.full(len(table), standard.water == "lake")
+    stations: Any = table["station"] if "station" in table else pd.Series("", table.index, "str")
+    if (lakes or register is not None) and "station" not in table:
+        raise InputError(_("{file} names no stations. For a lake, give --standard gb3838-lake.", file=samples.source))
+    if register is not None:
+        water = looked_up(register, stations)["water"]
+        is_lake = np.where(water == "", is_lake, water == "lake")
+    for name in lakes:
+        if not (named := where_distinct(stations, lambda station, name=name: squash(station) == squash(name))).any():  # type: ignore[misc]
+            raise InputError(
+                _(
+                    "{file} has no {wish!r} for {option}. It has: {names}.",
+                    file=samples.source,
+                    wish=name,
+                    option="--lake",
+                    names=listed(stations.unique(), 30),
+                )
+            )
+        is_lake |= named
+    if sample_type and sample_type_of(sample_type) not in ("finished", "tap"):
+        raise InputError(_("{option} takes one of: {choices}", option="--sample-type", choices="finished, tap"))
+    types = table["sample_type"] if "sample_type" in table else pd.Series("", table.index, "str")
+    if not standard.water:
+        types = types.mask(types == "", stations if sample_type is None else sample_type)  # a point may be named 出厂水
+        return Rules(standard, standard, np.zeros(len(table), bool), types)
+    family = standard.key.removesuffix("-lake")
+    return Rules(standard_named(family), standard_named(f"{family}-lake"), is_lake, types)
+
+
+def _cautions(samples: Samples, standard: Standard, register: pd.DataFrame | None) -> list[str]:
+    texts, table = [], samples.table
+    items = [column for column in samples.columns if column.name in table]
+    if unused := [
+        column.header for column in items if column.not_read_as in standard.limits and column.not_read_as not in table
+    ]:
+        texts.append(
+            _(
+                "Not graded, since the reader could not be sure what they hold: {names}. See --column.",
+                names=listed(unused),
+            )
+        )
+    if unshipped := [column.header for column in items if column.key in standard.without_limits]:
+        texts.append(
+            _("Not graded, since Clearwell has no confirmed limit for them: {names}.", names=listed(unshipped))
+        )
+    if bare := [column.header for column in items if column.key in standard.limits and column.assumed_basis]:
+        texts.append(_("Taken as nitrogen, as in the standards: {names}.", names=listed(bare)))
+    if standard.key == "gb5749" and "sample_type" in table and table["sample_type"].isin(["raw", "settled"]).any():
+        texts.append(_("Raw and settled water are graded too, though the standard is for finished and tap water."))
+    if register is not None and "station" in table:
+        if unknown := [name for name in table["station"].unique() if squash(name) not in register.index]:
+            texts.append(_("Not in the register: {names}.", names=listed(unknown)))
+    return texts

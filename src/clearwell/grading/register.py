@@ -1,0 +1,67 @@
+"""The station register: each station's city, basin, kind of water and target class."""
+
+import re
+
+import pandas as pd
+
+from clearwell.errors import InputError
+from clearwell.messages import _, listed
+from clearwell.output import PathLike
+from clearwell.tables.grid import row_place
+from clearwell.tables.settings_files import read_settings
+from clearwell.water.spelling import squash
+from clearwell.water.standards import Standard
+
+_HEADERS = {
+    "station": ("name", "station name", "site", "断面名称", "点位名称", "站点名称", "断面", "站点", "名称"),
+    "city": ("城市", "地市", "所在城市", "考核城市"),
+    "basin": ("流域", "所属流域", "水系"),
+    "water": ("type", "kind", "river or lake", "water body", "水体类型", "类型", "断面类型"),
+    "target": ("target class", "goal", "目标", "目标类别", "水质目标", "目标水质"),
+}
+
+
+def read_register(data: PathLike | pd.DataFrame, standard: Standard) -> pd.DataFrame:
+    """Return the register indexed by squashed station name, with `water` as river, lake or "", and `target` a rank."""
+    source, table = read_settings(data, _HEADERS)
+    waters, targets = [], []
+    for row, water, target in zip(table.index, table["water"], table["target"], strict=True):
+        place = row_place(source, row)
+        kinds = [
+            kind
+            for kind, words in (("river", "river|stream|河|江"), ("lake", "lake|reservoir|湖|库"))
+            if re.search(words, water.lower())
+        ]
+        if water and len(kinds) != 1:
+            raise InputError(_("{place}: write river or lake, not {text!r}.", place=place, text=water))
+        if target and standard.rank_of(target) is None:
+            raise InputError(
+                _(
+                    "{place}: the target {text!r} is none of {classes}.",
+                    place=place,
+                    text=target,
+                    classes=listed(standard.classes),
+                )
+            )
+        waters.append("".join(kinds))
+        targets.append(standard.rank_of(target))
+    table = table.assign(
+        water=waters, target=pd.array(targets, "Float64").to_numpy(float, na_value=float("nan"))
+    ).drop_duplicates()
+    table = table.set_axis(table["station"].map(squash).rename(None))
+    if (twice := table.index.duplicated()).any():
+        raise InputError(
+            _(
+                "{file} lists {name} twice, differently. Keep one row.",
+                file=source,
+                name=table["station"][twice].iloc[0],
+            )
+        )
+    return table
+
+
+def looked_up(register: pd.DataFrame, stations: pd.Series) -> pd.DataFrame:
+    """The register's row for each of `stations`."""
+    codes, names = pd.factorize(stations)
+    found = register.reindex([squash(name) for name in names]).fillna(dict.fromkeys(("city", "basin", "water"), ""))
+    return found.iloc[codes].reset_index(drop=True)

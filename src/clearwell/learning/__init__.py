@@ -1,0 +1,1 @@
+"""Learning from tables: scaling, the members of a blend, and model files."""

@@ -1,0 +1,71 @@
+"""From a result to a figure or a file."""
+
+from importlib import import_module
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from clearwell import output
+from clearwell.errors import InputError
+from clearwell.messages import _, listed
+from clearwell.results import Result
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+ENDINGS = (".csv", ".xlsx", ".json", ".html")
+
+
+def figures(result: Result) -> "list[Figure]":
+    """Every figure of a result, the main one first."""
+    return import_module(f"clearwell.reports.{result.kind}").figures(result)
+
+
+def plot(result: Result) -> "Figure":
+    """A result's main figure. Call `.show()` on it, or let a notebook display it."""
+    return figures(result)[0]
+
+
+def report(result: Result, path: output.PathLike) -> None:
+    """Write one HTML file that needs no network."""
+    from clearwell.reports.page import page
+
+    output.write_text(page(result, figures(result)), path)
+
+
+def require_ending(path: output.PathLike) -> str:
+    ending = Path(path).suffix.lower()
+    if ending not in ENDINGS:
+        raise InputError(_("{path}: the name must end in one of {endings}.", path=path, endings=listed(ENDINGS)))
+    output.require_writable(Path(path))
+    return ending
+
+
+def write(result: Result, path: output.PathLike) -> None:
+    """Write a result in the format that the name's ending asks for."""
+    ending, tables = require_ending(path), {"table": result.table, **result.details}
+    if ending == ".html":
+        report(result, path)
+    elif ending == ".csv":
+        output.write_csv(result.table, path)
+    elif ending == ".json":
+        output.write_json(summary(result), tables, path)
+    else:
+        texts = pd.DataFrame({"summary": [result.headline, *result.remarks, *result.notes]})
+        output.write_workbook(tables | {"summary": texts}, path)
+
+
+def summary(result: Result) -> dict[str, Any]:
+    texts = {"headline": result.headline, "remarks": result.remarks, "notes": result.notes}
+    return {"kind": result.kind, **texts, **_json_ready(dict(result.facts))}
+
+
+def _json_ready(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _json_ready(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_ready(inner) for inner in value]
+    value = value.item() if hasattr(value, "item") else value
+    return None if isinstance(value, float) and not isfinite(value) else value

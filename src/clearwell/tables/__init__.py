@@ -1,0 +1,7 @@
+"""From a file or a DataFrame to `Samples`: one clean table, with an account of how it was read."""
+
+from clearwell.tables.options import ReadOptions
+from clearwell.tables.reader import Data, as_samples, read
+from clearwell.tables.samples import Samples
+
+__all__ = ["Data", "ReadOptions", "Samples", "as_samples", "read"]

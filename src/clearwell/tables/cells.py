@@ -1,0 +1,111 @@
+"""What one cell of a column of readings says."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from math import isfinite, nan
+from typing import NamedTuple
+
+from clearwell.water.spelling import plain
+from clearwell.water.units import parse_unit
+
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
+_SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "。": ".", "’": "'", "≤": "<", "≦": "<", "≥": ">", "≧": ">"})
+_MISSING = re.compile(
+    r"[-_/\\*.?★]*|n\.?/?a\.?|nan|nat|null|none|missing|no data|not (reported|measured|sampled|analy[sz]ed)|#.*"
+    r"|未测|未监测|未检测|未检|缺测|停测|缺失|无数据|无"
+)
+_NOT_DETECTED = re.compile(
+    r"n\.?d\.?|bdl|bql|<\s*(mdl|dl|lod|loq|rl|检出限)|not detected|non-?detect(ed)?|below detection( limit)?|absent"
+    r"|negative|未检出|未检测出|未检测到|低于检出限|阴性"
+)
+_DETECTED = re.compile(r"present|positive|detected|tntc|检出|阳性|多不可计")
+_READING = re.compile(
+    r"(?P<side><|>|小于|大于|低于|高于)?=?\s*(?P<digits>[-+]?(?:\d[\d.,' ]*)?[.,]?\d|[-+]?\d+\.)"
+    r"(?:e(?P<e>[-+]?\d{1,3})|\s*[×x*·]\s*10\s*\^?(?P<times>[-+]?\d{1,2})|(?<=10)\^(?P<power>[-+]?\d{1,2}))?"
+    r"(?:\s*(?:±|\+/-)\s*[\d.,]+)?\s*(?P<suffix>.*)"
+)
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+"
+EITHER_MARK = r"[1-9]\d{0,2}[.,]\d{3}"  # 1,234 or 1.234: a decimal or a thousand
+
+
+class Kind(Enum):
+    NUMBER = auto()
+    MISSING = auto()
+    UNREAD = auto()  # an instrument's code, or other text
+    AMBIGUOUS = auto()
+
+
+class Cell(NamedTuple):
+    kind: Kind
+    value: float = nan
+    qualifier: str = ""
+    unit: str = ""
+    mark: str = ""  # the decimal mark that its spelling proves, or for an ambiguous cell the mark that it holds
+
+
+@lru_cache(maxsize=65536)
+def parse_cell(text: str, decimal: str | None = None) -> Cell:
+    """Read a cell. A non-detect is half its limit, or 0 where it gives none.
+
+    >>> parse_cell("０.００２L")[1:3], parse_cell("2.4×10³").value, parse_cell("1.250,5").value
+    ((0.001, '<'), 2400.0, 1250.5)
+    """
+    if len(text) > 60:
+        return Cell(Kind.UNREAD)
+    text = re.sub(r"(?<=\d)[⁻⁺]?[⁰¹²³⁴-⁹]+", lambda raised: "^" + raised[0].translate(_RAISED), text)
+    text = plain(text).translate(_SIGNS).lower().lstrip("'")
+    if _MISSING.fullmatch(text):
+        return Cell(Kind.MISSING)
+    if _NOT_DETECTED.fullmatch(text):
+        return Cell(Kind.NUMBER, 0.0, "<")
+    if _DETECTED.fullmatch(text):
+        return Cell(Kind.NUMBER, 0.0, ">")
+    if (with_limit := re.fullmatch(r"(.+?)\s*(?:\(\s*<?|<)([^()]+)\)?", text)) and _NOT_DETECTED.fullmatch(
+        with_limit[1]
+    ):
+        text = "<" + with_limit[2]
+    found = _READING.fullmatch(text)
+    return _reading(found, decimal) if found else Cell(Kind.UNREAD)
+
+
+def _reading(found: re.Match[str], decimal: str | None) -> Cell:
+    qualifier = {"小于": "<", "低于": "<", "大于": ">", "高于": ">"}.get(found["side"], found["side"] or "")
+    suffix, unit = found["suffix"].strip("↑↓*() "), ""
+    if suffix in ("l", "u", "nd"):
+        qualifier = "<"
+    elif (len(suffix) > 1 or suffix == "%") and not suffix[0].isdigit() and parse_unit(suffix):
+        unit = suffix
+    elif suffix not in ("", "n", "j"):  # N marks a normal reading, and J an estimated one
+        return Cell(Kind.UNREAD)
+
+    digits, exponent = found["digits"], found["e"] or found["times"] or found["power"]
+    if re.fullmatch(f"[-+]?{EITHER_MARK}", digits) and not exponent:
+        held, proved = digits[-4], ""
+        if decimal is None:
+            return Cell(Kind.AMBIGUOUS, mark=held)
+        digits = digits.replace(held, "." if held == decimal else "")
+    elif (understood := _plain_digits(digits)) is not None:
+        digits, proved = understood
+    else:
+        return Cell(Kind.UNREAD)
+    if found["power"] and digits != "10":
+        return Cell(Kind.UNREAD)
+    value = float(f"{1 if found['power'] else digits}e{exponent or 0}")
+    if not isfinite(value):
+        return Cell(Kind.UNREAD)
+    return Cell(Kind.NUMBER, value / 2 if qualifier == "<" and value > 0 else value, qualifier, unit, proved)
+
+
+def _plain_digits(digits: str) -> tuple[str, str] | None:
+    """Return the digits as Python writes them, and the decimal mark that they prove, if any."""
+    if digits.lstrip("+-").isdigit() or re.fullmatch(_GROUPED.format(marks="' "), digits):
+        return re.sub("[' ]", "", digits), ""
+    for mark, other in (".,", ",."):
+        grouped = _GROUPED.format(marks=f"{other}' ")
+        if (
+            re.fullmatch(rf"[-+]?\d*[{mark}]\d*|{grouped}(?:[{mark}]\d*)?", digits)
+            and digits.count(other) + (mark in digits) * 2 > 1
+        ):
+            return re.sub(f"[{other}' ]", "", digits).replace(mark, "."), mark
+    return None

@@ -1,0 +1,131 @@
+"""What one date or clock time says, before the order of day and month is known."""
+
+import re
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from clearwell.water.spelling import plain
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_FIRST_DAYS = {"上旬": 1, "中旬": 11, "下旬": 21, "上半月": 1, "下半月": 16, "上": 1}
+_ZONES = {
+    **{"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "hkt": 8, "北京时间": 8},
+    **{"ast": -4, "adt": -3, "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+    **{"akst": -9, "akdt": -8, "hst": -10},
+}
+_WEEKDAY = re.compile(r"\(?(?:星期|周)[一二三四五六日天]\)?|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b,?")
+_CLOCK = re.compile(
+    r"(?P<before>上午|下午|晚上|凌晨)?\s*(?P<hour>\d{1,2})"
+    r"(?:[:时点h](?:(?P<minute>\d{1,2})(?:[:分](?:(?P<second>\d{1,2}(?:\.\d+)?)秒?)?)?)?|(?=\s*[ap]\.?m))"
+    r"\s*(?P<after>[ap]\.?m\.?|上午|下午)?\s*(?P<zone>.*)"
+)
+CLOCK_START = r"(?:[上下]午|晚上|凌晨)?\s*\d{1,2}(?:[:：时点]|\s*[aApP]\.?[mM]\b)"
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+
+
+class Day(NamedTuple):
+    """Three numbers. If `settled` they are year, month and day, where a year of 0 is missing; else as written."""
+
+    numbers: tuple[int, int, int]
+    settled: bool = True
+    seconds: float = 0
+
+
+class Clock(NamedTuple):
+    seconds: float
+    offset: float | None = None  # hours ahead of UTC
+
+
+def parse_day(text: str) -> Day | None:
+    """Read a date.
+
+    >>> parse_day("2024年3月下旬").numbers, parse_day("5 Jan 2024").numbers, parse_day("45296").numbers
+    ((2024, 3, 21), (2024, 1, 5), (2024, 1, 5))
+    """
+    text = _WEEKDAY.sub("", plain(text).lower()).strip(" ,'")
+    if not 0 < len(text) <= 40:
+        return None
+    if re.fullmatch(r"\d{5}([.,]\d+)?|\d{6,14}|\d{4}", text):
+        return _from_digits(text)
+    if quarter := re.fullmatch(r"(\d{4})\W?年?(?:q([1-4])|第?([1-4一二三四])季度?)", text):
+        return Day((int(quarter[1]), 3 * ("1234一二三四".index(quarter[2] or quarter[3]) % 4) + 1, 1))
+    if chinese := re.fullmatch(r"(?:(\d{4}|\d\d) ?年度?)? ?(?:(\d{1,2}) ?月份? ?(?:(\d{1,2}) ?[日号]?|(\D+))?)?", text):
+        year, month, day, part = chinese.groups()
+        first_day = int(day) if day else _FIRST_DAYS.get(part) if part else 1
+        return None if first_day is None else Day((full_year(int(year)) if year else 0, int(month or 1), first_day))
+    numbers = re.findall(r"\d+", text)
+    if word := re.fullmatch(r"[\d\W]*(?:(?:st|nd|rd|th)\b\W*)?([a-z]{3,9})(?:[\d\W]|st|nd|rd|th)*", text):
+        return _with_month_name(word[1], numbers, starts_with_name=text.startswith(word[1]) and " " not in text)
+    if not re.fullmatch(r"\d+(?: ?[-/. ] ?\d+){1,2}\.?", text):
+        return None
+    first, second, *rest = map(int, numbers)
+    if len(numbers[0]) == 4:
+        return Day((first, second, rest[0] if rest else 1))
+    if len(numbers[1]) == 4:
+        return None if rest else Day((second, first, 1))
+    return Day((first, second, rest[0] if rest else -1), settled=False)
+
+
+def _from_digits(text: str) -> Day | None:
+    number = float(text.replace(",", "."))
+    if not text.isdigit() or len(text) == 5:
+        moment = _EXCEL_EPOCH + timedelta(seconds=_snapped(number * 86400))
+    elif len(text) == 13 or (len(text) == 10 and not text.startswith(("19", "20"))):
+        moment = datetime(1970, 1, 1) + timedelta(seconds=int(text[:10]))
+    elif len(text) % 2 == 0:
+        month, day, hour, minute, second = (int(text[at : at + 2] or at < 8) for at in range(4, 14, 2))
+        return Day((int(text[:4]), month, day), seconds=3600 * hour + 60 * minute + second)
+    else:
+        return None
+    return Day(moment.timetuple()[:3], seconds=3600 * moment.hour + 60 * moment.minute + moment.second)
+
+
+def _snapped(seconds: float) -> int:
+    """A spreadsheet's fraction of a day is rounded, so 04:00 may come as 03:59:57."""
+    minute = 60 * round(seconds / 60)
+    return minute if abs(seconds - minute) < 5 else round(seconds)
+
+
+def _with_month_name(word: str, numbers: list[str], *, starts_with_name: bool) -> Day | None:
+    if word[:3] not in _MONTHS or len(numbers) > 2:
+        return None
+    month = _MONTHS.index(word[:3]) + 1
+    if len(numbers) == 2:
+        day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
+        return Day((full_year(int(year)), month, int(day)))
+    if numbers and (len(numbers[0]) == 4 or starts_with_name):  # Excel shows a month as "Jan-24", a day as "24-Jan"
+        return Day((full_year(int(numbers[0])), month, 1))
+    return Day((0, month, int(numbers[0]) if numbers else 1))
+
+
+def full_year(year: int) -> int:
+    return year if year >= 100 else year + (2000 if year < 69 else 1900)
+
+
+def parse_clock(text: str) -> Clock | None:
+    """Read a time of day; empty text is midnight.
+
+    >>> parse_clock("2:30 PM"), parse_clock("24:00+08:00")
+    (Clock(seconds=52200.0, offset=None), Clock(seconds=86400.0, offset=8.0))
+    """
+    text = plain(text).lower()
+    if re.fullmatch(r"0[.,]\d+", text):
+        return Clock(_snapped(float(text.replace(",", ".")) * 86400))
+    if text.isdigit() or not text:
+        text = f"{text[:-2]}:{text[-2:]}" if len(text) > 2 else f"{text or 0}:00"
+    if not (found := _CLOCK.fullmatch(text)):
+        return None
+    hour, minute, second = int(found["hour"]), int(found["minute"] or 0), float(found["second"] or 0)
+    if (half := found["before"] or found["after"]) and hour <= 12:
+        hour = hour % 12 + (12 if half[0] in "p下晚" else 0)
+    seconds, offset = 3600 * hour + 60 * minute + second, parse_zone(found["zone"])
+    if seconds > 86400 or minute > 59 or second > 60 or (found["zone"] and offset is None):
+        return None
+    return Clock(seconds, offset)
+
+
+def parse_zone(text: str) -> float | None:
+    text = plain(text).lower().strip("() ")
+    if found := re.fullmatch(r"(?:utc|gmt)? ?([-+])(0?\d|1[0-4]):?(00|30|45)?", text):
+        return (int(found[2]) + int(found[3] or 0) / 60) * (-1 if found[1] == "-" else 1)
+    return _ZONES.get(text)

@@ -1,0 +1,63 @@
+"""The text in a `<name>_flag` column: words joined by "; ", each with the raw cell after ": " where it was left out."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from clearwell.tables.grid import as_text, text_array
+
+SUFFIX = "_flag"
+LEFT_OUT = ("impossible", "unread", "rejected")
+DOUBTFUL = ("spike", "stuck", "filled", "maintenance")
+
+
+class Flags:
+    """One column's flags, as a code per row into a short list of texts."""
+
+    def __init__(self, rows: int) -> None:
+        self._texts = [""]
+        self._codes = np.zeros(rows, np.int32)
+
+    @classmethod
+    def from_codes(cls, texts: Sequence[str] | np.ndarray, codes: np.ndarray) -> Self:
+        flags = cls(0)
+        renumbered, distinct = pd.factorize(np.array(["", *texts], object))
+        flags._texts, flags._codes = list(distinct), renumbered[1:].astype(np.int32)[codes]
+        return flags
+
+    @classmethod
+    def from_column(cls, column: pd.Series) -> Self:
+        codes, distinct = pd.factorize(as_text(column))
+        return cls.from_codes(distinct.to_numpy(object), codes)
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, name: str) -> Self:
+        return cls.from_column(table[name + SUFFIX]) if name + SUFFIX in table else cls(len(table))
+
+    @staticmethod
+    def with_raw(word: str, raw: str) -> str:
+        return f"{word}: {raw[:40].replace(';', ',')}"
+
+    def __bool__(self) -> bool:
+        return bool(self._codes.any())
+
+    def has(self, *words: str) -> np.ndarray:
+        wanted = [any(part.partition(":")[0] in words for part in text.split("; ")) for text in self._texts]
+        return np.array(wanted)[self._codes] if any(wanted) else np.zeros(len(self._codes), bool)
+
+    def add(self, rows: np.ndarray, texts: str | Sequence[str]) -> None:
+        """Add one text to all of `rows`, a mask, or one text to each."""
+        old = self._codes[rows]
+        if not len(old):
+            return
+        added, distinct = (0, [texts]) if isinstance(texts, str) else pd.factorize(np.array(texts, object))
+        pairs, inverse = np.unique(old.astype(np.int64) * len(distinct) + added, return_inverse=True)
+        self._codes[rows] = len(self._texts) + inverse
+        for before, word in zip(*np.divmod(pairs, len(distinct)), strict=True):
+            parts = [*self._texts[before].split("; "), *distinct[word].split("; ")]
+            self._texts.append("; ".join(dict.fromkeys(filter(None, parts))))
+
+    def texts(self) -> Any:
+        return text_array(self._texts, self._codes)

@@ -1,0 +1,115 @@
+"""The shapes that a table takes on its way from a file to `Samples`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from clearwell.messages import _
+from clearwell.tables.options import require_size
+
+
+@dataclass
+class Sheet:
+    """Cells as text, indexed by their row number in the file. An empty cell is ""."""
+
+    place: str
+    name: str
+    cells: pd.DataFrame
+    separator: str = ""
+    field_counts: pd.Series | None = None  # of a text file's lines
+
+
+@dataclass
+class Block:
+    """One table: a header for each column, and rows that are samples. A DataFrame's columns keep their types."""
+
+    place: str
+    name: str
+    headers: list[str]
+    body: pd.DataFrame
+    titles: list[str] = field(default_factory=list)
+    separator: str = ""
+    transposed: bool = False
+    pivoted: bool = False
+
+    def at(self, row: Any) -> str:
+        if self.transposed:
+            return _("{place}, column {column}", place=self.place, column=row)
+        return row_place(self.place, row)
+
+
+class Skipped(NamedTuple):
+    place: str
+    row: Any
+    reason: str
+    text: str
+
+
+@dataclass
+class Account:
+    """What the reader dropped or assumed."""
+
+    notes: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def skip(self, place: str, rows: pd.DataFrame, reason: str) -> None:
+        first_cells = rows.iloc[:, :6].to_numpy(object).tolist()
+        for row, cells in zip(rows.index, first_cells, strict=True):
+            text = " | ".join(filter(None, map(cell_text, cells)))
+            self.skipped.append(Skipped(place, row, reason, text[:80]))
+
+
+def row_place(place: str, row: Any) -> str:
+    return _("{place}, row {row}", place=place, row=row)
+
+
+def cell_text(value: Any) -> str:
+    """Write a typed cell so that it reads back as the same value, whatever the file's decimal mark."""
+    if isinstance(value, str):
+        return value.strip()
+    if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
+        return ""
+    if isinstance(value, float | np.floating):
+        text = f"{value:.15g}"
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text  # "1.250" could be a thousand and more
+    if isinstance(value, datetime | date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta):  # how a workbook holds "24:00"
+        return "{}:{:02}".format(*divmod(round(value.total_seconds() / 60), 60))
+    return str(value)
+
+
+def sheet_from_rows(place: str, name: str, rows: Sequence[Sequence[Any]]) -> Sheet:
+    width = max(map(len, rows), default=0)
+    require_size(place, len(rows), width)
+    texts = [[cell_text(value) for value in row] + [""] * (width - len(row)) for row in rows]
+    return Sheet(place, name, pd.DataFrame(texts, index=pd.RangeIndex(1, len(rows) + 1), dtype="str"))
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("").astype("str")
+    return map_distinct(column, cell_text)
+
+
+def text_array(texts: Iterable[str], codes: np.ndarray) -> Any:
+    return pd.array(list(texts), dtype="str").take(codes)
+
+
+def map_distinct(column: pd.Series, convert: Callable[[Any], str]) -> pd.Series:
+    """Apply a slow function once to each distinct value."""
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return pd.Series(text_array(map(convert, distinct), codes), index=column.index)
+
+
+def where_distinct(column: pd.Series, test: Callable[[Any], Any]) -> np.ndarray:
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return np.array([bool(test(value)) for value in distinct], dtype=bool)[codes]

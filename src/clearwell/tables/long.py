@@ -1,0 +1,151 @@
+"""Reshaping a table to one sample a row: from one result a row, and from sample types side by side."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from clearwell.messages import _
+from clearwell.tables import words
+from clearwell.tables.cells import Kind, parse_cell
+from clearwell.tables.grid import Account, Block, as_text, map_distinct, where_distinct
+from clearwell.tables.options import require_size
+from clearwell.water.headers import parse_header
+from clearwell.water.units import conversion
+
+_SAMPLE_ROLES = ("time", "year", "month", "day", "hour", "minute", "zone", "station", "station_code", "water_body")
+
+
+def is_long(headers: list[str]) -> bool:
+    """One column names the indicator and one holds the result. Several alike are samples side by side."""
+    roles = words.columns_by_role(headers, "long")
+    values = [headers[at] for at in roles.get("value", [])]
+    return "parameter" in roles and bool(values) and len(set(values)) == len(values)
+
+
+def qualifier_sign(text: str) -> str:
+    """Turn a qualifier cell into "<", ">" or ""."""
+    text = text.strip().lower()
+    if re.fullmatch(r"[<＜≤]=?|l|u|lt|bdl|.*below.*limit.*", text) or parse_cell(text)[1:3] == (0, "<"):
+        return "<"
+    return ">" if re.fullmatch(r"[>＞≥]=?|gt|.*above.*limit.*", text) else ""
+
+
+def widen(block: Block, roles: dict[str, list[int]], account: Account) -> Block:
+    """Pivot a long table. Results that repeat within a sample make further samples; none is overwritten."""
+    long = words.columns_by_role(block.headers, "long")
+
+    def column(role: str) -> pd.Series:
+        return as_text(block.body.iloc[:, long[role][0]]) if role in long else pd.Series("", block.body.index, "str")
+
+    results = _qualified_results(block, long, column("value"), column("limit"))
+    value_unit = parse_header(block.headers[long["value"][0]]).unit
+    units = column("unit").where(column("unit") != "", column("limit_unit")).replace("", value_unit)
+    of_limit = (column("value") == "") & (column("limit_unit") != "")
+    parts = pd.DataFrame(
+        {"name": column("parameter"), "fraction": column("fraction"), "basis": column("basis")}
+    ).assign(unit=units.where(~of_limit, column("limit_unit")))
+    rejected = where_distinct(column("result_status"), lambda status: status.lower() == "rejected")
+    empty = (
+        (parts["name"] == "")
+        | where_distinct(results, lambda text: parse_cell(text).kind is Kind.MISSING and text != "无")
+    ).to_numpy()
+    account.skip(block.place, block.body[rejected], _("rejected by the laboratory"))
+    account.skip(block.place, block.body[empty & ~rejected], _("no reading"))
+    kept = ~(rejected | empty)
+
+    key_roles = [*_SAMPLE_ROLES, "sample_type", "depth", "status"] + ["id"] * ("time" not in roles)
+    keys = sorted(at for role in key_roles for at in roles.get(role, []) if role != "id" or _is_shared(block, at))
+    keys = [at for at in keys if as_text(block.body.iloc[:, at]).ne("").any()]
+    roles = {role: [at for at in some if at in keys] for role, some in roles.items()}
+    labels = block.body.iloc[kept, keys].reset_index(drop=True).set_axis(range(len(keys)), axis=1)
+    for at in roles.get("sample_type", []):
+        labels[keys.index(at)] = map_distinct(labels[keys.index(at)].pipe(as_text), _series_name)
+    labels = _filled_down(labels, [keys.index(at) for role in ("time", "station") for at in roles.get(role, [])])
+    sample = (
+        labels.groupby(list(labels), sort=False, dropna=False).ngroup().to_numpy()
+        if keys
+        else np.zeros(kept.sum(), int)
+    )
+    kind, kinds = pd.factorize(pd.MultiIndex.from_frame(parts[kept]))
+    measured = pd.factorize(np.array([_measured(*kind) for kind in kinds], object))[0][kind]
+    repeat = pd.DataFrame({"sample": sample, "kind": measured}).groupby(["sample", "kind"]).cumcount().to_numpy()
+    row = pd.factorize(sample * (repeat.max(initial=0) + 1) + repeat)[0]
+    firsts = np.unique(row, return_index=True)[1]
+    require_size(block.place, len(firsts), len(kinds))
+    grid = np.full((len(firsts), len(kinds)), "", object)
+    grid[row, kind] = results[kept].to_numpy(object)
+    body = pd.concat(
+        [labels.iloc[firsts].reset_index(drop=True), pd.DataFrame(grid, dtype="str")], axis=1, ignore_index=True
+    )
+    headers = [block.headers[at] for at in keys] + [_header(*kind) for kind in kinds]
+    return replace(block, headers=headers, body=body.set_axis(block.body.index[kept][firsts]), pivoted=True)
+
+
+def _series_name(text: str) -> str:
+    known = words.sample_type_of(text)
+    return text if known is None else known
+
+
+def _is_shared(block: Block, at: int) -> bool:
+    """A sample's number is shared by its results; a row number is not."""
+    return block.body.iloc[:, at].nunique() < len(block.body)
+
+
+def _filled_down(labels: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
+    for at in positions:
+        if labels[at].dtype.kind == "O":
+            labels[at] = fill_merged(as_text(labels[at]))
+    return labels
+
+
+def fill_merged(column: pd.Series) -> pd.Series:
+    """Repeat a name that is written once above its rows. A column that repeats names itself is left alone."""
+    blank = column == ""
+    if not blank.any() or ((column == column.shift()) & ~blank).any():
+        return column
+    return column.mask(blank).ffill().fillna("")
+
+
+def _qualified_results(block: Block, long: dict[str, list[int]], values: pd.Series, limits: pd.Series) -> pd.Series:
+    """Write each result as a wide table would, such as "<0.03"."""
+    signs = pd.Series("", block.body.index, "str")
+    for at in long.get("qualifier", []):
+        signs = signs.where(signs != "", map_distinct(as_text(block.body.iloc[:, at]), qualifier_sign))
+    no_number = ~values.str.contains(r"\d")
+    signs = signs.mask(no_number & where_distinct(values, lambda text: qualifier_sign(text) == "<"), "<")
+    values = values.mask((signs != "") & no_number, limits)
+    values = values.mask((signs == "<") & (values == ""), "0")
+    return values.where((signs == "") | values.str.match("[<>＜＞]"), signs + values)
+
+
+def _measured(name: str, fraction: str, basis: str, unit: str) -> str:
+    """What makes two results repeats of one measurement, whatever their units."""
+    text = _header(name, fraction, basis, unit)
+    header = parse_header(text)
+    is_filtered = fraction.lower().startswith(("filt", "diss"))
+    return f"{header.indicator.key} {header.basis} {is_filtered}" if header.indicator else text
+
+
+def _header(name: str, fraction: str, basis: str, unit: str) -> str:
+    header = ", ".join(filter(None, (name, fraction, basis)))
+    return f"{header} ({unit})" if unit and conversion(unit, "pH") is None else header
+
+
+def stack_sample_types(block: Block) -> Block:
+    """Give raw and finished water a row each, where a group header sets them side by side."""
+    grouped = [header.partition(": ") for header in block.headers]
+    types = [words.sample_type_of(group) if name else None for group, _colon, name in grouped]
+    if len(set(types) - {None}) < 2:
+        return block
+    shared = [at for at, kind in enumerate(types) if kind is None]
+    names = list(dict.fromkeys(grouped[at][2] for at, kind in enumerate(types) if kind))
+    layers = []
+    for kind in dict.fromkeys(filter(None, types)):
+        own = {grouped[at][2]: at for at in range(len(types)) if types[at] == kind}
+        columns = [block.body.iloc[:, at] for at in shared]
+        columns += [block.body.iloc[:, own[name]] if name in own else "" for name in names] + [kind]
+        layers.append(pd.DataFrame(dict(enumerate(columns))).astype("str"))
+    headers = [block.headers[at] for at in shared] + names + ["sample type"]
+    return replace(block, headers=headers, body=pd.concat(layers).sort_index(kind="stable"))

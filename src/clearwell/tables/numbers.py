@@ -1,0 +1,106 @@
+"""A column of cells into numbers and flags."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clearwell.errors import InputError
+from clearwell.messages import _
+from clearwell.tables.cells import EITHER_MARK, Cell, Kind, parse_cell
+from clearwell.tables.flags import Flags
+from clearwell.tables.grid import Block, as_text
+
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
+
+
+@dataclass
+class Numbers:
+    values: np.ndarray
+    flags: Flags
+    missing_marks: int = 0
+    unread: int = 0
+    units: dict[str, np.ndarray] = field(default_factory=dict)  # rows whose cell names a unit of its own
+
+
+def is_typed_number(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def marks_with_commas(block: Block, positions: Sequence[int]) -> dict[int, set[str]]:
+    """Return the decimal marks that each column proves, or nothing if no number holds a comma."""
+    texts = {at: as_text(block.body.iloc[:, at]) for at in positions if block.body.dtypes.iloc[at].kind == "O"}
+    with_commas = (
+        text[text.str.contains(",", regex=False) | text.str.contains("，", regex=False)] for text in texts.values()
+    )
+    if not any(
+        parse_cell(cell).kind in (Kind.NUMBER, Kind.AMBIGUOUS) for text in with_commas for cell in text.unique()[:200]
+    ):
+        return {}
+    cells = {at: [parse_cell(cell) for cell in text.unique()[:5000]] for at, text in texts.items()}
+    return {at: {cell.mark for cell in some if cell.kind is Kind.NUMBER} - {""} for at, some in cells.items()}
+
+
+def decimal_mark(block: Block, at: int, marks: dict[int, set[str]]) -> str | None:
+    """The column's own spelling settles it, or else the other columns'. None if neither does."""
+    if not marks:
+        return "."
+    proved = marks.get(at) or set().union(*marks.values())
+    if not proved and block.separator == ",":
+        return "."
+    return next(iter(proved)) if len(proved) == 1 else None
+
+
+def parse_numbers(block: Block, at: int, decimal: str | None) -> Numbers:
+    column = block.body.iloc[:, at]
+    numbers = Numbers(np.full(len(column), np.nan), Flags(len(column)))
+    if is_typed_number(column):
+        # Through text, so that a float32 0.1 does not come out above a limit of 0.1.
+        source = column.astype("str") if column.dtype.itemsize == 4 and column.dtype.kind == "f" else column
+        numbers.values = source.astype("Float64").to_numpy(float, na_value=np.nan, copy=True)
+    else:
+        _parse_text(block, at, pa.chunked_array(pa.array(as_text(column))).combine_chunks(), decimal, numbers)
+    numbers.values[np.isinf(numbers.values)] = np.nan
+    return numbers
+
+
+def _parse_text(block: Block, at: int, texts: pa.Array, decimal: str | None, numbers: Numbers) -> None:
+    """Plain numbers are cast all at once; only the other distinct spellings are read one by one."""
+    encoded = texts.dictionary_encode()
+    distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
+    is_plain = pc.match_substring_regex(distinct, _PLAIN)
+    if decimal != ".":
+        is_plain = pc.and_not(is_plain, pc.match_substring_regex(distinct, f"^[-+]?{EITHER_MARK}$"))
+    values = pc.cast(pc.if_else(is_plain, distinct, None), pa.float64()).to_numpy(zero_copy_only=False).copy()
+    others = np.flatnonzero(~is_plain.to_numpy(zero_copy_only=False))
+    counts = np.bincount(codes, minlength=len(distinct))
+    labels, units = np.full(len(distinct), "", object), np.full(len(distinct), "", object)
+    for code, text in zip(others, distinct.take(others).to_pylist(), strict=True):
+        cell: Cell = parse_cell(text, decimal)
+        if cell.kind is Kind.AMBIGUOUS:
+            raise _ambiguous(block, at, block.body.index[np.argmax(codes == code)], text)
+        values[code], labels[code], units[code] = cell.value, cell.qualifier, cell.unit
+        if cell.kind is Kind.UNREAD:
+            labels[code] = Flags.with_raw("unread", text)
+            numbers.unread += counts[code]
+        elif cell.kind is Kind.MISSING and text:
+            numbers.missing_marks += counts[code]
+    numbers.values = values[codes]
+    if len(others):
+        numbers.flags = Flags.from_codes(labels, codes)
+        numbers.units = {unit: (units == unit)[codes] for unit in set(units[others]) - {""}}
+
+
+def _ambiguous(block: Block, at: int, row: object, text: str) -> InputError:
+    return InputError(
+        _(
+            "{place}: {text!r} under {header!r} could be a decimal or a number in the thousands. "
+            'Give the decimal mark with --decimal "." or --decimal ",".',
+            place=block.at(row),
+            text=text,
+            header=block.headers[at],
+        )
+    )

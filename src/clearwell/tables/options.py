@@ -1,0 +1,50 @@
+"""What a user can tell the reader, and how much it will read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from clearwell.errors import InputError
+from clearwell.messages import _, listed
+
+MAX_FILE_BYTES = 500_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_CELLS = 50_000_000
+MAX_COLUMNS = 5_000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each is needed only where the file cannot settle the matter; the reader's message then names it."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # header -> key, "key (unit)", a role, or "ignore"
+    date_order: str | None = None
+    decimal: str | None = None
+    year: int | None = None
+    timezone: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in (("date_order", ("dmy", "mdy", "ymd")), ("decimal", (".", ","))):
+            if getattr(self, name) not in (None, *choices):
+                option = "--" + name.replace("_", "-")
+                raise InputError(
+                    _("{option} takes one of: {choices}", option=option, choices=listed(map(repr, choices)))
+                )
+        if self.year is not None and not 1800 <= self.year <= 2200:
+            raise InputError(_("--year takes a year with four digits, such as 2024."))
+
+
+def require_size(place: str, rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
+        raise InputError(
+            _(
+                "{place} spans {rows:,} rows and {columns:,} columns; the limits are {cells:,} cells and {most:,} "
+                "columns. Split it, or delete stray cells far from the table.",
+                place=place,
+                rows=rows,
+                columns=columns,
+                cells=MAX_CELLS,
+                most=MAX_COLUMNS,
+            )
+        )

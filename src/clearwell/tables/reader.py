@@ -1,0 +1,146 @@
+"""`read`: the one way in for every job."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from clearwell import progress
+from clearwell.errors import InputError
+from clearwell.messages import _, listed, ngettext
+from clearwell.tables.blocks import Part, read_block
+from clearwell.tables.combine import combine
+from clearwell.tables.grid import Account, Block
+from clearwell.tables.layout import find_blocks
+from clearwell.tables.long import is_long
+from clearwell.tables.options import ReadOptions, require_size
+from clearwell.tables.quality import flag_doubtful
+from clearwell.tables.samples import UNSURE_COD, Samples
+from clearwell.tables.sources import open_file
+from clearwell.tables.times import UnsettledOrderError
+from clearwell.water.spelling import squash
+
+Data = Samples | pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+def read(data: Data, **options: Any) -> Samples:
+    """Read a file, several files or a DataFrame. The options are the fields of `ReadOptions`."""
+    return data if isinstance(data, Samples) else _read(data, ReadOptions(**options), keep_rows=False)
+
+
+def as_samples(data: Data) -> Samples:
+    """Like `read`, but a DataFrame keeps every row and its index, so that a result lines up with it."""
+    return data if isinstance(data, Samples) else _read(data, ReadOptions(), isinstance(data, pd.DataFrame))
+
+
+def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
+    account = Account()
+    if isinstance(data, pd.DataFrame):
+        source = _("The table")
+        blocks = [_frame_block(source, source, data)]
+    else:
+        paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data]
+        source = listed((path.name for path in paths), most=3)
+        blocks = [block for path in paths for block in _file_blocks(path, options, account)]
+    _require_mapped_headers(source, blocks, options)
+    parts = _tables_of_samples(_read_blocks(blocks, options, account, keep_rows), account)
+    del blocks
+    if not parts:
+        raise InputError(_("{file} has no usable rows. It needs a row of headers with readings under it.", file=source))
+    table, columns = combine(parts, account)
+    samples = Samples(table, source, columns, account.notes, account.skipped, parts[0].yearless)
+    flag_doubtful(table, samples.readings)
+    flagged = [name for column in columns for name in (column.name, f"{column.name}_flag") if name in table]
+    table = table[list(dict.fromkeys(flagged))]
+    samples.table = (
+        table.set_axis(data.index) if keep_rows and len(table) == len(data) else table.reset_index(drop=True)
+    )
+    _carry_doubt_about_cod(samples, data, options)
+    _add_closing_notes(samples, account)
+    return samples
+
+
+def _file_blocks(path: Path, options: ReadOptions, account: Account) -> list[Block]:
+    progress.report(_("Reading {file}", file=path.name))
+    opened = open_file(path, options, account)
+    if isinstance(opened, pd.DataFrame):
+        return [_frame_block(path.name, path.stem, opened)]
+    return [block for sheet in opened for block in find_blocks(sheet, account)]
+
+
+def _frame_block(place: str, name: str, frame: pd.DataFrame) -> Block:
+    require_size(place, *frame.shape)
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and "time" not in frame:
+        frame = frame.rename_axis("time").reset_index()
+    elif any(level is not None and level not in frame for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    headers = [" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
+    return Block(place, name, headers, frame.reset_index(drop=True))
+
+
+def _require_mapped_headers(source: str, blocks: list[Block], options: ReadOptions) -> None:
+    headers = [header for block in blocks for header in block.headers]
+    missing = [header for header in options.columns if squash(header) not in map(squash, headers)]
+    if missing and not any(is_long(block.headers) for block in blocks):
+        raise InputError(
+            _(
+                "{file} has no column {name!r}. Its columns are: {names}.",
+                file=source,
+                name=missing[0],
+                names=listed(dict.fromkeys(headers), 80),
+            )
+        )
+
+
+def _read_blocks(blocks: list[Block], options: ReadOptions, account: Account, keep_rows: bool) -> list[Part]:
+    """Read each block. One whose date order is open waits for the others to prove it."""
+    blocks = [block for block in blocks if len(block.body)]
+    parts: dict[int, Part] = {}
+    for at, block in enumerate(blocks):
+        mark = len(account.skipped)
+        try:
+            parts[at] = read_block(block, options, account, None, keep_rows)
+        except UnsettledOrderError:
+            del account.skipped[mark:]
+    proved = set().union(*(part.date_orders for part in parts.values()))
+    order = proved.pop() if len(proved) == 1 else None
+    return [parts.get(at) or read_block(block, options, account, order, keep_rows) for at, block in enumerate(blocks)]
+
+
+def _tables_of_samples(parts: list[Part], account: Account) -> list[Part]:
+    """Set aside cover sheets and summaries: those with no readings, or with no times where the others have them."""
+    kept = [part for part in parts if len(part.table) and any(c.is_reading or c.key for c in part.columns)]
+    kept = [part for part in kept if "time" in part.table or part.yearless] or kept
+    for part in parts:
+        if kept and not any(part is other for other in kept):
+            account.note(_("{place} holds no dated readings and was left out.", place=part.place))
+    return kept
+
+
+def _carry_doubt_about_cod(samples: Samples, data: Any, options: ReadOptions) -> None:
+    """Note a COD that may be the permanganate index on the table itself, so that the doubt survives filtering."""
+    earlier = data.attrs.get(UNSURE_COD) if isinstance(data, pd.DataFrame) and not options.columns else None
+    header = next((column.header for column in samples.columns if column.may_be_codmn), earlier)
+    samples.table.attrs = {}
+    if header and "cod" in samples.table and "codmn" not in samples.table:
+        samples.table.attrs[UNSURE_COD] = header
+        samples.notes.append(
+            _("{name} was taken as dichromate COD, but is low enough to be the permanganate index.", name=header)
+        )
+
+
+def _add_closing_notes(samples: Samples, account: Account) -> None:
+    if reasons := Counter(row.reason for row in account.skipped):
+        counts = listed(f"{reason} {count:,}" for reason, count in reasons.items())
+        account.note(
+            ngettext(
+                "{n} row was skipped ({counts}).", "{n} rows were skipped ({counts}).", reasons.total(), counts=counts
+            )
+        )
+    if assumed := [f"{column.header} ({column.unit})" for column in samples.columns if column.assumed_unit]:
+        account.note(_("Units were assumed for: {columns}.", columns=listed(assumed)))
+    if samples.yearless:
+        account.note(_("The dates under {header!r} have no year; --year gives one.", header=samples.yearless))

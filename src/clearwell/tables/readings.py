@@ -1,0 +1,156 @@
+"""One column of readings: in its indicator's unit, with codes and impossible values taken out and counted."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clearwell.messages import _, ngettext
+from clearwell.tables.flags import Flags
+from clearwell.tables.grid import Account
+from clearwell.tables.numbers import Numbers
+from clearwell.water.headers import Header
+from clearwell.water.indicators import Indicator
+from clearwell.water.spelling import squash
+from clearwell.water.units import Conversion, conversion, parse_unit
+
+_NOT_MEASURED = (-99, -999, -999.9, -999.99, -9999, -99999, -999999)
+_MAY_BE_NEGATIVE = re.compile(
+    r"temp|温|level|stage|水位|orp|redox|电位|anomal|diff|change|index|lat|lon", re.IGNORECASE
+)
+
+
+@dataclass
+class Reading:
+    """A column on its way into the table. `indicator` is None for a column that keeps its own header."""
+
+    header: str
+    values: np.ndarray
+    flags: Flags
+    indicator: Indicator | None = None
+    unit: str = ""
+    converted_basis: bool = False
+    assumed_unit: bool = False
+    may_be_codmn: bool = False
+
+
+def may_be_negative(name: str, unit: str) -> bool:
+    parsed = parse_unit(unit)
+    return bool(_MAY_BE_NEGATIVE.search(name)) or (parsed is not None and parsed.kind in ("temperature", "fahrenheit"))
+
+
+def as_reading(name: str, header: Header, numbers: Numbers, account: Account, trusted: bool) -> Reading:
+    """Interpret a column. `trusted` means that the user, or an earlier reading, has vouched for its indicator."""
+    own = Reading(name, numbers.values, numbers.flags, unit=header.unit or next(iter(numbers.units), ""))
+    codes = _drop_codes(name, header, numbers.values) + numbers.missing_marks
+    if codes:
+        account.note(
+            ngettext(
+                "{name}: {n} missing mark became a gap.", "{name}: {n} missing marks became gaps.", codes, name=name
+            )
+        )
+    if numbers.unread:
+        example = pd.Series(numbers.flags.texts()[numbers.flags.has("unread")]).iloc[0].partition(": ")[2]
+        account.note(
+            ngettext(
+                "{name}: {n} instrument code or other text ({example!r}) became a gap.",
+                "{name}: {n} instrument codes or other texts (such as {example!r}) became gaps.",
+                numbers.unread,
+                name=name,
+                example=example,
+            )
+        )
+    indicator = header.indicator
+    if indicator is None:
+        return own
+    values = _converted(header, indicator, numbers)
+    if values is None:
+        unit = " ".join(filter(None, (own.unit, header.basis)))
+        account.note(
+            _(
+                "{name}: {unit} cannot be converted to {wanted}, so it is not read as {key}.",
+                name=name,
+                unit=unit,
+                wanted=indicator.unit,
+                key=indicator.key,
+            )
+        )
+        return own
+    low, high = indicator.range
+    impossible = (values < low) | (values > high)
+    known = values[~np.isnan(values)]
+    unusual = indicator.usual_below < np.inf and (known > indicator.usual_below).sum() * 2 > len(known)
+    if not own.unit and not trusted and (unusual or impossible.sum() * 2 > max(len(known), 4)):
+        account.note(
+            _(
+                '{name} has no unit, and its values are not those of {key} in {wanted}. To use it, give --column "{name}={key} (UNIT)".',
+                name=name,
+                key=indicator.key,
+                wanted=indicator.unit,
+            )
+        )
+        return own
+    if impossible.any():
+        numbers.flags.add(impossible, [Flags.with_raw("impossible", f"{raw:g}") for raw in numbers.values[impossible]])
+        values[impossible] = np.nan
+        account.note(
+            ngettext(
+                "{name}: {n} impossible value (outside {low:g} to {high:g}) was left out.",
+                "{name}: {n} impossible values (outside {low:g} to {high:g}) were left out.",
+                int(impossible.sum()),
+                name=name,
+                low=low,
+                high=high,
+            )
+        )
+    if header.bare:
+        account.note(_("{name} names no basis and was taken as {meaning}.", name=name, meaning=indicator.name))
+    by_basis = bool(header.basis) and header.conversion != (conversion(header.unit, indicator.unit) or Conversion())
+    assumed = not own.unit and not trusted and bool(indicator.shown_unit)
+    # Waterworks also write a bare COD for the permanganate index, whose values are lower.
+    is_bare_cod = not trusted and squash(name).removesuffix(squash(header.unit)) == "cod"
+    may_be_codmn = is_bare_cod and (known < 10).sum() * 2 > len(known)
+    return Reading(name, values, numbers.flags, indicator, own.unit, by_basis, assumed, may_be_codmn)
+
+
+def _drop_codes(name: str, header: Header, values: np.ndarray) -> int:
+    """Blank -9999 and its kin, and -1 except where it can be real."""
+    negative = values < 0
+    if not negative.any():
+        return 0
+    codes = np.isin(values, _NOT_MEASURED)
+    if header.indicator is not None:
+        minus_one_is_real = header.indicator.range[0] < 0
+    else:
+        rest = values[~codes & (values != -1) & ~np.isnan(values)]
+        minus_one_is_real = may_be_negative(name, header.unit) or (rest < 0).any() or set(np.unique(rest)) <= {0, 1}
+        if (rest < -50).any():
+            codes &= values <= -9999
+    if not minus_one_is_real:
+        codes |= values == -1
+    values[codes] = np.nan
+    return int(codes.sum())
+
+
+def _converted(header: Header, indicator: Indicator, numbers: Numbers) -> np.ndarray | None:
+    if header.conversion is None:
+        return None
+    values = _apply(header.conversion, numbers.values)
+    by_header = conversion(header.unit, indicator.unit) or Conversion()
+    for unit, rows in numbers.units.items():
+        if (by_cell := conversion(unit, indicator.unit)) is None:
+            return None
+        by_basis = header.conversion.factor / by_header.factor
+        values[rows] = _apply(Conversion(by_cell.factor * by_basis, by_cell.offset), numbers.values[rows])
+    return values
+
+
+def _apply(change: Conversion, values: np.ndarray) -> np.ndarray:
+    """Convert, without the rounding error that would put 50 µg/L a hair above a limit of 0.05 mg/L."""
+    if change == Conversion():
+        return values.copy()
+    converted = values * change.factor + change.offset
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scale = 10.0 ** np.clip(11 - np.floor(np.log10(np.abs(converted))), 0, 22)
+    return np.round(converted * scale) / scale

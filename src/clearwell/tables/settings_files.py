@@ -1,0 +1,88 @@
+"""The small tables that users keep beside their data, such as their own limits."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from clearwell.errors import InputError
+from clearwell.messages import _, listed
+from clearwell.output import PathLike
+from clearwell.tables.cells import Kind, parse_cell
+from clearwell.tables.grid import Account, as_text, row_place
+from clearwell.tables.options import ReadOptions
+from clearwell.tables.sources import open_file
+from clearwell.water.headers import parse_header
+from clearwell.water.spelling import squash
+from clearwell.water.standards import Standard, limits_from, standard_named
+
+_LIMIT_HEADERS = {
+    "indicator": ("key", "parameter", "variable", "item", "name", "指标", "项目"),
+    "min": ("minimum", "lower", "lower limit", "下限"),
+    "max": ("maximum", "upper", "upper limit", "limit", "上限", "限值"),
+    "unit": ("units", "单位"),
+}
+
+
+def read_settings(data: PathLike | pd.DataFrame, headers: Mapping[str, Sequence[str]]) -> tuple[str, pd.DataFrame]:
+    """Return the file's name, and its cells as text under the keys of `headers`. The first key's column is required."""
+    source = _("The table") if isinstance(data, pd.DataFrame) else Path(data).name
+    opened = data if isinstance(data, pd.DataFrame) else open_file(Path(data), ReadOptions(), Account())
+    if isinstance(opened, pd.DataFrame):
+        grids = [pd.DataFrame([list(opened.columns), *opened.to_numpy(object).tolist()], dtype=object).apply(as_text)]
+    else:
+        grids = [sheet.cells for sheet in opened]
+    keys = {squash(name): key for key, names in headers.items() for name in (key, *names)}
+    required = next(iter(headers))
+    for cells in grids:
+        for at, row in enumerate(cells.head(20).to_numpy(object)):
+            found = {
+                keys[squash(cell)]: column for column, cell in reversed(list(enumerate(row))) if squash(cell) in keys
+            }
+            if required in found:
+                table = pd.DataFrame({key: cells.iloc[at + 1 :, column] for key, column in found.items()})
+                return source, table[table[required] != ""].reindex(columns=list(headers), fill_value="")
+    raise InputError(_("{file} needs a header row with these columns: {names}.", file=source, names=listed(headers)))
+
+
+def find_standard(standard: Standard | PathLike | pd.DataFrame) -> Standard:
+    """A built-in standard by its name, or the user's own limits from a table of indicator, min, max and unit."""
+    if isinstance(standard, Standard):
+        return standard
+    if isinstance(standard, str) and not Path(standard).suffix:
+        return standard_named(standard)
+    source, table = read_settings(standard, _LIMIT_HEADERS)
+    limits: dict[str, dict[str, float]] = {}
+    for row, (name, *sides, unit) in table.iterrows():
+        place = row_place(source, row)
+        header = parse_header(f"{name} ({unit})" if unit else name)
+        if header.indicator and header.conversion is None:
+            raise InputError(
+                _(
+                    "{place}: {unit} cannot be converted to {wanted}.",
+                    place=place,
+                    unit=header.unit,
+                    wanted=header.indicator.unit,
+                )
+            )
+        factor, offset = header.conversion or (1, 0)
+        entry = {side: _number(place, text) * factor + offset for side, text in zip(("min", "max"), sides, strict=True)}
+        entry = {side: value for side, value in entry.items() if not np.isnan(value)}
+        key = header.indicator.key if header.indicator else f"{name} ({unit})" if unit else name
+        if entry.get("min", -np.inf) > entry.get("max", np.inf) or not entry or limits.setdefault(key, entry) != entry:
+            raise InputError(
+                _("{place}: {name} needs one min, one max or both, with min below max.", place=place, name=name)
+            )
+    if not limits:
+        raise InputError(_("{file} holds no limits.", file=source))
+    return Standard(
+        "own", source, ["pass"], "fail", "pass", {key: limits_from(entry, 1) for key, entry in limits.items()}
+    )
+
+
+def _number(place: str, text: str) -> float:
+    cell = parse_cell(text.lstrip("<>≤≥=＜＞ "), None if "," in text else ".")
+    if cell.kind not in (Kind.NUMBER, Kind.MISSING) or cell.unit:
+        raise InputError(_("{place}: {text!r} is not a plain number.", place=place, text=text))
+    return cell.value

@@ -1,0 +1,50 @@
+"""The vocabulary of `data/words.toml`."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+from clearwell.water.headers import parse_header
+from clearwell.water.spelling import data_file, plain, squash
+
+_WORDS = data_file("clearwell.tables", "words.toml")
+ROLES = tuple(_WORDS["roles"])
+
+
+@cache
+def _ranked(section: str) -> dict[str, tuple[str, int]]:
+    return {squash(name): (role, rank) for role, names in _WORDS[section].items() for rank, name in enumerate(names)}
+
+
+@lru_cache(maxsize=4096)
+def role_of(header: str, section: str = "roles") -> tuple[str, int] | None:
+    """Return a header's role and its rank within that role. A bracket, as in "Date (UTC)", does not count."""
+    names = _ranked(section)
+    return names.get(squash(header)) or names.get(squash(re.sub(r"[(\[].*", "", plain(header))))
+
+
+def columns_by_role(headers: Sequence[str], section: str = "roles") -> dict[str, list[int]]:
+    """Return the positions of each role's columns, best first."""
+    roles: dict[str, list[int]] = {}
+    found = [(role, at) for at, header in enumerate(headers) if (role := role_of(header, section))]
+    for (role, _rank), at in sorted(found):
+        roles.setdefault(role, []).append(at)
+    return roles
+
+
+def is_indicator(text: str) -> bool:
+    return parse_header(text).indicator is not None
+
+
+def is_known_header(text: str) -> bool:
+    return bool(text) and (role_of(text) is not None or role_of(text, "long") is not None or is_indicator(text))
+
+
+def says(kind: str, text: str) -> bool:
+    """Whether a cell is of a kind listed under `[cells]`."""
+    return len(text) < 300 and bool(re.search(_WORDS["cells"][kind], plain(text).lower()))
+
+
+def sample_type_of(text: str) -> str | None:
+    lowered = plain(text).lower()
+    return next((name for name, pattern in _WORDS["sample_types"].items() if re.search(pattern, lowered)), None)

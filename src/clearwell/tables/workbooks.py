@@ -1,0 +1,151 @@
+"""Excel and OpenDocument workbooks, and HTML tables, into cells. A merged cell is repeated over its range."""
+
+import io
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
+
+from clearwell.errors import InputError
+from clearwell.messages import _, listed
+from clearwell.tables.grid import Account, Sheet, sheet_from_rows
+from clearwell.tables.options import MAX_COLUMNS, MAX_UNPACKED_BYTES, require_size
+
+_RAISED = str.maketrans("0123456789-+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺")
+
+
+def read_workbook(file: str, content: bytes, only: str | None, account: Account) -> list[Sheet]:
+    try:
+        raised = _inspect_archive(file, content) if content.startswith(b"PK") else {}
+        workbook = load_workbook(io.BytesIO(content))
+        has_merges = b"opendocument" not in content[:200]  # the library does not give an .ods file's merged cells
+        if only is not None and only not in workbook.sheet_names:
+            raise InputError(
+                _(
+                    "{file} has no sheet {name!r}. It has: {names}.",
+                    file=file,
+                    name=only,
+                    names=listed(workbook.sheet_names),
+                )
+            )
+        sheets = []
+        for entry in workbook.sheets_metadata:
+            place = _("{file}, sheet {name}", file=file, name=entry.name) if len(workbook.sheet_names) > 1 else file
+            if only is None and entry.visible != SheetVisibleEnum.Visible:
+                account.note(_("{place} is hidden and was not read; --sheet reads it.", place=place))
+            elif only in (None, entry.name):
+                sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=has_merges)
+                rows = _sheet_rows(place, sheet, raised.get(entry.name, {}))
+                sheets.append(
+                    sheet_from_rows(place, entry.name if len(workbook.sheet_names) > 1 else Path(file).stem, rows)
+                )
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError):
+        raise InputError(
+            _("{file} is damaged, locked with a password, or not a workbook. Save it again as .xlsx.", file=file)
+        ) from None
+    return sheets
+
+
+def _sheet_rows(place: str, sheet: Any, raised: dict[tuple[int, int], str]) -> list[list[Any]]:
+    if sheet.end is None:
+        return []
+    require_size(place, sheet.end[0] + 1, sheet.end[1] + 1)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (row, column), text in raised.items():
+        rows[row][column] = text
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top : bottom + 1] if left < len(rows[0]) else ():
+            row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+    return rows
+
+
+def _inspect_archive(file: str, content: bytes) -> dict[str, dict[tuple[int, int], str]]:
+    """Refuse what is too large to unpack, and return the cells that have raised text, by sheet."""
+    has_raised_text = False
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                _(
+                    "{file} unpacks to over {mb:,} MB. Split it, or save it as CSV.",
+                    file=file,
+                    mb=MAX_UNPACKED_BYTES // 10**6,
+                )
+            )
+        for name in archive.namelist():
+            if name.startswith(("xl/worksheets/", "xl/sharedStrings")):
+                xml = archive.read(name)
+                has_raised_text |= b'"superscript"' in xml
+                _require_extent(file, xml)
+    return _raised_cells(content) if has_raised_text else {}
+
+
+def _require_extent(file: str, xml: bytes) -> None:
+    """The library allots every cell up to the furthest filled one, so find that before it does."""
+    rows, columns = 0, set()
+    for cell in re.finditer(rb'<c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>(?!</c>)', xml):
+        columns.add(cell[1])
+        rows = int(cell[2])
+    widths = (sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in columns)
+    require_size(file, rows, max(widths, default=0))
+
+
+def _raised_cells(content: bytes) -> dict[str, dict[tuple[int, int], str]]:
+    """Without its formatting, 10 with a raised 3 would read as 103."""
+    import openpyxl
+    from openpyxl.cell.rich_text import CellRichText, TextBlock
+
+    def spelled(run: Any) -> str:
+        is_raised = isinstance(run, TextBlock) and run.font.vertAlign == "superscript"
+        return str(run).translate(_RAISED) if is_raised else str(run)
+
+    return {
+        sheet.title: {
+            (cell.row - 1, cell.column - 1): "".join(map(spelled, cell.value))
+            for cell in sheet._cells.values()  # iter_rows would create every cell out to the last formatted one
+            if isinstance(cell.value, CellRichText)
+        }
+        for sheet in openpyxl.load_workbook(io.BytesIO(content), rich_text=True, data_only=True).worksheets
+    }
+
+
+def read_html(path: Path, text: str) -> list[Sheet]:
+    import lxml.html
+
+    page = lxml.html.document_fromstring(f"<html>{text}".encode(), lxml.html.HTMLParser(encoding="utf-8"))
+    for raised in page.iter("sup"):
+        raised.text = (raised.text or "").translate(_RAISED)
+    tables = page.xpath("//table[.//tr and not(.//table)]")
+    if not tables:
+        raise InputError(
+            _("{file} is a page or XML with no HTML table in it. Save it as .xlsx or CSV.", file=path.name)
+        )
+    places = (
+        [_("{file}, table {n}", file=path.name, n=n + 1) for n in range(len(tables))] if tables[1:] else [path.name]
+    )
+    return [
+        sheet_from_rows(place, f"{path.stem} {n + 1}" if tables[1:] else path.stem, _html_rows(place, table))
+        for n, (place, table) in enumerate(zip(places, tables, strict=True))
+    ]
+
+
+def _html_rows(place: str, table: Any) -> list[list[str]]:
+    lines = table.xpath(".//tr")
+    rows: list[dict[int, str]] = [{} for _line in lines]
+    for top, line in enumerate(lines):
+        left = 0
+        for cell in line.xpath("./td|./th"):
+            while left in rows[top]:
+                left += 1
+            height, width = (_span(cell.get(name, "1")) for name in ("rowspan", "colspan"))
+            require_size(place, len(rows), left + width)
+            for row in rows[top : top + height]:
+                row.update(dict.fromkeys(range(left, left + width), cell.text_content()))
+            left += width
+    return [[row.get(at, "") for at in range(max(row, default=-1) + 1)] for row in rows]
+
+
+def _span(text: str) -> int:
+    return min(max(int(text), 1), 100 * MAX_COLUMNS) if text.isdecimal() and len(text) < 10 else 1

@@ -1,0 +1,42 @@
+"""The indicators of `data/indicators.toml`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from math import inf
+
+from clearwell.water.spelling import data_file
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """The fields are explained at the top of the data file."""
+
+    key: str
+    en: str
+    zh: str
+    unit: str
+    range: Sequence[float] = (-inf, inf)
+    spellings: Sequence[str] = ()
+    bare: Sequence[str] = ()
+    basis: Mapping[str, float] = field(default_factory=dict)
+    whole_sample: bool = False
+    usual_below: float = inf
+    same_name_as: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.en
+
+    @property
+    def is_text(self) -> bool:
+        return self.unit == "text"
+
+    @property
+    def shown_unit(self) -> str:
+        return "" if self.unit in ("pH", "ratio", "text") else self.unit
+
+
+@cache
+def indicators() -> dict[str, Indicator]:
+    return {key: Indicator(key, **fields) for key, fields in data_file("clearwell.water", "indicators.toml").items()}

@@ -1,0 +1,63 @@
+"""Units of measurement, and conversion between them."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from clearwell.water.spelling import data_file, plain, squash
+
+_COUNTED = re.compile(r"^(万?)(?:cfu|mpn|counts?|cells?|col(?:onies)?|no|个|细胞)?(?:per)?(?=(?:100ml|dl|ml|l)1?$)")
+
+
+class Unit(NamedTuple):
+    kind: str
+    size: float
+
+
+class Conversion(NamedTuple):
+    """`new = old x factor + offset`."""
+
+    factor: float = 1.0
+    offset: float = 0.0
+
+
+@cache
+def _units() -> dict[str, Unit]:
+    tables = data_file("clearwell.water", "units.toml")
+    return {squash(name): Unit(kind, size) for kind, sizes in tables.items() for name, size in sizes.items()}
+
+
+def parse_unit(text: str) -> Unit | None:
+    """Return a known unit, or None.
+
+    >>> parse_unit("μg·L⁻¹"), parse_unit("MPN/100mL 或 CFU/100mL")
+    (Unit(kind='concentration', size=0.001), Unit(kind='count', size=10))
+    """
+    alternatives = {_parse_one(part) for part in re.split(r"或| or ", plain(text))}
+    return alternatives.pop() if len(alternatives) == 1 else None
+
+
+def _parse_one(text: str) -> Unit | None:
+    name = squash(re.sub(r"(?<=[a-zA-Z])\^?[-−]1|(?<=m)\^?[-−](?=3)| per ", "", text))
+    if len(name) > 2 or "/" in text:
+        name = _COUNTED.sub(r"\1count", name.replace("毫升", "ml") if "个" in name else name)
+    return _units().get(name)
+
+
+def looks_like_unit(text: str) -> bool:
+    """Whether text is some unit, even one that cannot be converted."""
+    return parse_unit(text) is not None or bool(re.fullmatch(r"[^/]{1,12}/[^/]{1,10}|°\w{1,2}|[%‰]|ppt", plain(text)))
+
+
+def conversion(given: str, wanted: str) -> Conversion | None:
+    """How to turn values in one unit into another; None where that would be a guess."""
+    source, target = parse_unit(given), parse_unit(wanted)
+    if source is None or target is None:
+        return None
+    if source.kind == target.kind:
+        return Conversion(source.size / target.size)
+    if (source.kind, target.kind) == ("fahrenheit", "temperature"):
+        return Conversion(5 / 9, -160 / 9)
+    if source.kind == "degrees" and target.kind in ("temperature", "colour", "turbidity"):
+        return Conversion()
+    return Conversion() if (source.kind, target.kind) == ("none", "pure") else None
