@@ -18,7 +18,8 @@ import resource, sys, time, pandas, clearwell
 clearwell.grade
 began = time.perf_counter()
 {work}
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(time.perf_counter() - began, peak / (1e9 if sys.platform == "darwin" else 1e6))
 """
 COLUMNS = {
     "水温(℃)": (16, 1),
@@ -61,7 +62,8 @@ def main():
             bare = measure("pandas.read_csv(sys.argv[1])", path)[0]
             seconds[rows], memory = measure("str(clearwell.grade(sys.argv[1]))", path)
             print(
-                f"{rows:>9,} rows: read_csv {bare:.2f} s, read and grade {seconds[rows]:.2f} s ({seconds[rows] / bare:.1f} times), peak {memory:.2f} GB"
+                f"{rows:>9,} rows: read_csv {bare:.2f} s, read and grade {seconds[rows]:.2f} s "
+                f"({seconds[rows] / bare:.1f} times), peak {memory:.2f} GB"
             )
     growth = seconds[1_000_000] / seconds[100_000]
     print(f"ten times the rows take {growth:.1f} times as long")

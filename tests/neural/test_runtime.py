@@ -44,7 +44,7 @@ def test_fits_in_parallel_threads_agree_and_restore_the_blas_limit():
     with ThreadPoolExecutor(4) as pool:
         fits = list(pool.map(lambda _: BPRegressor(search=Swarm()).fit(x, np.sin(x[:, 0])).weights_, range(6)))
     assert all(np.array_equal(fits[0], weights) for weights in fits)
-    assert all(library in threadpool_info() for library in before)
+    assert all(library in threadpool_info() for library in before if library["user_api"] == "blas")
 
 
 def test_an_install_with_nowhere_to_cache_runs_and_says_that_it_compiles(tmp_path):

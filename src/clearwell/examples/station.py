@@ -15,11 +15,11 @@ def simulated_station(days: int = 1096, seed: int = 0) -> pd.DataFrame:
     """Daily readings with seasons, storms that wash in organic matter a day later, a weekly discharge, and gaps."""
     rng = np.random.default_rng(seed)
     time = pd.date_range("2022-07-01", periods=days)
-    summer = -np.cos(2 * np.pi * (time.dayofyear.to_numpy() - 20) / 365.25)
+    summer = -np.cos(2 * np.pi * (time.day_of_year.to_numpy() - 20) / 365.25)
     rain = rng.exponential(14, days) * (rng.random(days) < 0.17 + 0.1 * summer)
     runoff = _echo(np.r_[0, rain[:-1]], 0.72) / 30
     temperature = 17 + 10 * summer + _echo(rng.normal(0, 0.5, days), 0.8)
-    working_day = time.dayofweek < 5
+    working_day = time.day_of_week < 5
 
     def noise(size: float) -> np.ndarray:
         return np.exp(rng.normal(0, size, days) + _echo(rng.normal(0, size / 2, days), 0.9))

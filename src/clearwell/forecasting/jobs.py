@@ -47,7 +47,7 @@ def forecast(
     """
     samples, request = as_samples(data), Request(horizon, **options)
     saved = model if model is None or isinstance(model, ForecastModel) else ForecastModel.load(model)
-    if not (target := target or (saved and saved.target)):
+    if not (target := target or (saved.target if saved else None)):
         raise InputError(_("Say what to forecast with --target, or give a saved --model."))
     result = forecast_series(samples, target, request, saved)
     if save is not None:
@@ -62,7 +62,7 @@ def forecast_series(samples: Samples, target: str, request: Request, model: Fore
             model.station if "station" in samples.table and samples.table["station"].nunique() > 1 else None
         )
         request = replace(request, station=station, known_ahead=list(model.design.known_ahead))
-    series = request.series(samples, target, notes, model and model.step)
+    series = request.series(samples, target, notes, model.step if model else None)
     horizon = model.asked if model and request.horizon is None else request.steps(series)
     watch, origin = request.watch(series), series.origins[-1]
     # Where the latest rows lack the target, the steps count on from the last row and so reach further.
@@ -105,7 +105,7 @@ def forecast_series(samples: Samples, target: str, request: Request, model: Fore
         if choice == BLEND
         else {},
         held_out=held_out,
-        alert=watch and Alert.of(watch, table, issued.errors_seen[0, shown]),
+        alert=Alert.of(watch, table, issued.errors_seen[0, shown]) if watch else None,
     )
 
 
@@ -124,7 +124,7 @@ def _require_future_inputs(model: ForecastModel, series: Series, steps: int) -> 
 
 
 def _at_last_origin(model: ForecastModel, verdicts: Verdicts, watch: Watch | None) -> Issued:
-    return model.issue(verdicts, np.array([len(verdicts.ledger.slots) - 1]), watch and (watch.low, watch.high))
+    return model.issue(verdicts, np.array([len(verdicts.ledger.slots) - 1]), (watch.low, watch.high) if watch else None)
 
 
 def _held_out(model: ForecastModel, series: Series, verdicts: Verdicts) -> tuple[pd.DataFrame, np.ndarray]:
@@ -185,7 +185,7 @@ def backtest_series(samples: Samples, target: str, request: Request, start: Any,
             progress.report(_("Forecasting from each reading"), 0.8)
         verdicts = model.verdicts(series.until(origins[end - 1] + horizon + 1))
         issued = model.issue(
-            verdicts, len(model.ledger.slots) + np.arange(end - first), watch and (watch.low, watch.high)
+            verdicts, len(model.ledger.slots) + np.arange(end - first), (watch.low, watch.high) if watch else None
         )
         pieces.append(_table(series, issued, watch))
         fallbacks += int((issued.choice[:, 0] != BLEND).sum())

@@ -66,7 +66,8 @@ def _class_range(target: Column, label: str, standard: Any) -> tuple[float, floa
     if limits is None:
         raise InputError(
             _(
-                '{standard} has no limit for {name}. Give --limit as a number, or name the indicator with --column "{name}=KEY".',
+                "{standard} has no limit for {name}. Give --limit as a number, or name the indicator with --column "
+                '"{name}=KEY".',
                 standard=rules.title,
                 name=target.name,
             )

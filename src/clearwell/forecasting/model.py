@@ -16,7 +16,7 @@ from clearwell.forecasting.steps import DAY, Step
 from clearwell.forecasting.trained import Lessons, Trained
 from clearwell.learning.stored import StoredModel
 from clearwell.messages import _
-from clearwell.tables.quality import filled
+from clearwell.tables.quality import Readings
 from clearwell.tables.readings import may_be_negative
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class ForecastModel(StoredModel):
         design, origins = Design.suited_to(history, known_ahead), history.origins
         # Found again from these rows alone: the reader's flags may have seen later ones.
         real = np.ones(len(history.values), bool)
-        real[origins] = ~filled(history.values[origins], origins.astype(float))
+        real[origins[Readings(history.values[origins], origins, np.zeros_like(origins)).filled()]] = False
         held_out = min(len(origins) * 3 // 10, WINDOW, max(_LEDGER_CELLS // horizon, 300, 3 * horizon))
         recent, members = origins[-held_out:], None
         early = _lessons(history.until(recent[0] + 1), design, horizon, real)
@@ -159,7 +159,9 @@ class ForecastModel(StoredModel):
 
         return Issued(
             slots,
-            *map(in_own_unit, (seen.forecast, seen.lower, seen.upper)),
+            forecast=in_own_unit(seen.forecast),
+            lower=in_own_unit(seen.lower),
+            upper=in_own_unit(seen.upper),
             chance=seen.chance,
             errors_seen=seen.errors_seen,
             choice=choice,

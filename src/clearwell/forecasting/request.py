@@ -65,7 +65,8 @@ class Request:
         if steps > MAX_HORIZON:
             raise InputError(
                 _(
-                    "The horizon is {steps:,} steps of {step}; the limit is {most}. Shorten it, or give a longer --step.",
+                    "The horizon is {steps:,} steps of {step}; the limit is {most}. Shorten it, or give a longer "
+                    "--step.",
                     steps=steps,
                     step=series.step.text(),
                     most=MAX_HORIZON,

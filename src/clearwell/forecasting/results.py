@@ -37,7 +37,8 @@ class Skill:
         if not self.forecasts:
             return _("There are no later readings to test it on.")
         text = _(
-            "On {count:,} held-out forecasts its mean error was {error}, against {naive} for repeating the last reading",
+            "On {count:,} held-out forecasts its mean error was {error}, against {naive} for repeating the last "
+            "reading",
             count=self.forecasts,
             error=number_text(self.mae),
             naive=number_text(self.mae_last_reading),
@@ -78,7 +79,10 @@ class _OfSeries(Result):
 
 @dataclass(repr=False)
 class Forecast(_OfSeries):
-    """`method` is "blend", or the simple answer that it fell back to. `held_out` is the recent record behind `skill`."""
+    """`method` is "blend", or the simple answer that it fell back to.
+
+    `held_out` is the recent record behind `skill`.
+    """
 
     kind = "forecast"
 
@@ -111,7 +115,8 @@ class Forecast(_OfSeries):
             method = _("Method: a blend of swarm-started networks, trees, a linear model and simple answers.")
         elif self.model.members is not None:
             method = _(
-                "The trained models did not beat the simple answers on held-out readings, so this falls back to {answer}.",
+                "The trained models did not beat the simple answers on held-out readings, so this falls back to "
+                "{answer}.",
                 answer=simple.described(self.method),
             )
         elif self.model.readings < LEAST_TO_TRAIN:
@@ -175,8 +180,10 @@ class Backtest(_OfSeries):
         texts = [
             _(
                 "Warnings of going {range}: Brier score {brier:.3f}, against {brier_past_frequency:.3f} for the past "
-                "frequency and {brier_no_change:.3f} for no change (lower is better). Hits: {hits:,}. Misses: {misses:,}. "
-                "False alarms: {false_alarms:,}. New crossings warned of: {new_crossings_warned:,} of {new_crossings:,}.",
+                "frequency and {brier_no_change:.3f} for no change (lower is better). Hits: {hits:,}. Misses: "
+                "{misses:,}. "
+                "False alarms: {false_alarms:,}. New crossings warned of: {new_crossings_warned:,} of "
+                "{new_crossings:,}.",
                 range=self.watch.text,
                 **scores,
             )

@@ -154,7 +154,8 @@ class Step(Stored):
         if seconds < DAY or seconds % DAY:
             return cls(seconds=seconds, shift=_habit(_seconds(times) % seconds) - seconds // 2, offset=seconds // 2)
         days = seconds // DAY
-        middle = _commonest(_seconds(times) // DAY % days)
+        turns = np.exp(2j * np.pi * (_seconds(times) // DAY) / days)  # the mean day of the cycle, around a circle
+        middle = round(np.angle(turns.sum()) * days / (2 * np.pi))
         clock = _habit(_seconds(times) % DAY)
         return cls(seconds=seconds, shift=(middle - days // 2) * DAY, offset=days // 2 * DAY + clock)
 

@@ -18,7 +18,7 @@ from clearwell.messages import _, listed
 from clearwell.output import PathLike
 from clearwell.tables import Data, Samples, as_samples
 from clearwell.tables.blocks import is_blank
-from clearwell.tables.grid import text_array, where_distinct
+from clearwell.tables.grid import where_distinct
 from clearwell.tables.samples import UNSURE_COD
 from clearwell.tables.settings_files import find_standard
 from clearwell.tables.words import sample_type_of
@@ -78,7 +78,7 @@ def grade(
         }
     columns |= trophic_columns({key: item.values for key, item in measured.items()})
     if chosen.water:
-        columns["water"] = text_array(["river", "lake"], rules.is_lake.astype(int))
+        columns["water"] = pd.Categorical.from_codes(rules.is_lake.astype(np.int8), ["river", "lake"])
     graded = pd.DataFrame(columns, copy=False).set_axis(table.index)
     notes = [samples.brief] if samples.brief else []
     return Grades(graded, notes, cautions, Assessed(keys, measured, classed, rules), period, entries)
@@ -162,7 +162,7 @@ def _cautions(samples: Samples, standard: Standard, register: pd.DataFrame | Non
         texts.append(_("Taken as nitrogen, as in the standards: {names}.", names=listed(bare)))
     if standard.key == "gb5749" and "sample_type" in table and table["sample_type"].isin(["raw", "settled"]).any():
         texts.append(_("Raw and settled water are graded too, though the standard is for finished and tap water."))
-    if register is not None and "station" in table:
-        if unknown := [name for name in table["station"].unique() if squash(name) not in register.index]:
-            texts.append(_("Not in the register: {names}.", names=listed(unknown)))
+    stations = table["station"].unique() if "station" in table else []
+    if register is not None and (unknown := [name for name in stations if squash(name) not in register.index]):
+        texts.append(_("Not in the register: {names}.", names=listed(unknown)))
     return texts

@@ -62,12 +62,12 @@ class Assessed:
             measured[key] = Measured(
                 middle, least, most, gathered(item.doubtful, "max"), gathered(item.left_out, "max")
             )
-        for key, item in self.classed.items():
+        for key, each in self.classed.items():
             mean_only = replace(measured[key], least=measured[key].values, most=measured[key].values)
-            of_mean, worst_sample = rules.classify(key, mean_only), gathered(item.rank, "max")
+            of_mean, worst_sample = rules.classify(key, mean_only), gathered(each.rank, "max")
             if len(rules.river.classes) == 1:  # a mean does not excuse a sample that fails
                 classed[key] = Classed(
-                    worst_sample, gathered(item.worst, "max"), gathered(item.multiple, "max"), of_mean.excursion
+                    worst_sample, gathered(each.worst, "max"), gathered(each.multiple, "max"), of_mean.excursion
                 )
             else:  # halved detection limits must not make the mean worse than every sample
                 rank = np.minimum(of_mean.rank, worst_sample)

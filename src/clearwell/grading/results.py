@@ -48,7 +48,7 @@ class Grades(Result):
 
     @property
     def headline(self) -> str:
-        title, graded = self.standard.title, self.table[self.table["grade"] != ""]
+        title, graded = self.standard.title, self.table.loc[self.table["grade"] != "", ["verdict", "flagged"]]
         if graded.empty:
             return _("No sample has a reading that {standard} grades.", standard=title)
         if len(graded) == 1:
@@ -90,7 +90,7 @@ class Grades(Result):
         return {"standard": self.standard.key, "counts": self.counts}
 
     @cached_property
-    def details(self) -> Mapping[str, pd.DataFrame]:  # type: ignore[override]
+    def details(self) -> Mapping[str, pd.DataFrame]:
         keys, classed = self.assessed.keys, self.assessed.classed
         tables = summarise(self.assessed, self.period or "month", self.register) if "time" in keys else {}
         if classed:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from clearwell.grading.classes import NONE, Classed, Measured
 from clearwell.messages import _
-from clearwell.tables.grid import text_array
+from clearwell.tables.grid import as_text
 from clearwell.water.standards import Standard
 
 _MAIN_POLLUTANTS = 3
@@ -19,7 +19,7 @@ def overall_rank(classed: Mapping[str, Classed], rows: int) -> np.ndarray:
 
 
 def labelled(standard: Standard, ranks: np.ndarray) -> Any:
-    return text_array(["", *standard.labels], ranks + 1)
+    return pd.Categorical.from_codes(ranks + 1, ["", *standard.labels], validate=False)
 
 
 def verdict_columns(
@@ -41,6 +41,7 @@ def verdict_columns(
         "flagged": _named_where(flagged, rows),
         "not_measured": _named_where({key: ~present.get(key, np.zeros(rows, bool)) for key in standard.items}, rows),
     }
+    columns |= {name: as_text(pd.Series(columns[name])).array for name in ("grade", "limiting", "uncertain")}
     if any(measured[key].left_out.any() for key in classed):
         columns["left_out"] = _named_where({key: measured[key].left_out for key in classed}, rows)
     columns |= {f"{key}_class": labelled(standard, item.rank) for key, item in classed.items()}
@@ -78,9 +79,9 @@ def _spelled(parts: Sequence[np.ndarray], spell: Callable[[list[Any]], str]) -> 
     codes, distinct = pd.factorize(codes)
     examples = np.zeros(len(distinct), int)
     examples[codes] = np.arange(len(codes))
-    return text_array(
-        (spell(list(row)) for row in zip(*(part[examples].tolist() for part in parts), strict=True)), codes
-    )
+    texts = [spell(list(row)) for row in zip(*(part[examples].tolist() for part in parts), strict=True)]
+    renumbered, distinct = pd.factorize(pd.array(texts, "str"))
+    return pd.Categorical.from_codes(renumbered.astype(np.int32)[codes], distinct, validate=False)
 
 
 def _named_where(masks: Mapping[str, np.ndarray], rows: int) -> Any:

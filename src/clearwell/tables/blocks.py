@@ -11,7 +11,7 @@ from clearwell.messages import _, listed, ngettext
 from clearwell.tables import words
 from clearwell.tables.columns import read_columns
 from clearwell.tables.flags import SUFFIX, Flags
-from clearwell.tables.grid import Account, Block, as_text, map_distinct, where_distinct
+from clearwell.tables.grid import Account, Block, as_text, distinct_cells, map_distinct, where_distinct
 from clearwell.tables.long import fill_merged, is_long, stack_sample_types, widen
 from clearwell.tables.options import ReadOptions
 from clearwell.tables.samples import Column
@@ -48,8 +48,12 @@ def read_block(block: Block, options: ReadOptions, account: Account, order: str 
 
     station, at = _stations(block, roles, found)
     if found is not None:
-        if found.day.dtype.kind == "O" and found.used and (found.clock is not None or _takes_turns(station)):
-            found.day = fill_merged(as_text(found.day)) if isinstance(found.day.dtype, pd.StringDtype) else found.day
+        if (
+            found.day.dtype.kind == "O"
+            and found.day.eq("").any()
+            and (found.clock is not None or _takes_turns(station))
+        ):
+            found.day = fill_merged(as_text(found.day))
         times = read_times(block, found, options, order)
         if times.values is not None:
             keys["time"] = _on_one_clock(times, station, account).array
@@ -70,7 +74,8 @@ def read_block(block: Block, options: ReadOptions, account: Account, order: str 
     table = pd.DataFrame(keys | columns.data, index=block.body.index, copy=False)
     _mark_out_of_service(block, roles, table, columns.described, account)
     if not keep_rows:
-        table = table[_rows_to_keep(block, table, columns.has_reading, found, account)]
+        keep = _rows_to_keep(block, table, columns.has_reading, found, account)
+        table = table if keep.all() else table[keep]
     part = Part(block.name, block.place, table, described + columns.described)
     if found is not None:
         part.date_orders = times.orders
@@ -123,13 +128,11 @@ def _stations(
 ) -> tuple[pd.Series | None, int | None]:
     """Return each row's station and the column that names it."""
     named = [at for role in ("station", "station_code", "water_body") for at in roles.get(role, [])]
-    at = next((at for at in named if as_text(block.body.iloc[:, at]).ne("").any()), None)
+    at = next((at for at in named if any(distinct_cells(block.body.iloc[:, at])[1])), None)
     if at is None:
         titled = _labelled_in_titles(block, "station")
         return None if titled is None else pd.Series(titled, block.body.index, "str"), None
-    station = fill_merged(
-        map_distinct(as_text(block.body.iloc[:, at]), lambda name: " ".join(name.lstrip("'").split()))
-    )
+    station = fill_merged(map_distinct(block.body.iloc[:, at], lambda name: " ".join(name.lstrip("'").split())))
     if time is None:
         return station, at
     # Two stations may share a name. They show as readings at one time with different codes, rivers or cities.
@@ -190,7 +193,7 @@ def _mark_out_of_service(
 ) -> None:
     marked = np.zeros(len(table), bool)
     for at in roles.get("status", []):
-        marked |= where_distinct(as_text(block.body.iloc[:, at]), lambda text: words.says("out_of_service", text))
+        marked |= where_distinct(block.body.iloc[:, at], lambda text: words.says("out_of_service", text))
     if not marked.any():
         return
     for column in columns:

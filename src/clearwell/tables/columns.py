@@ -11,7 +11,7 @@ from clearwell.messages import _, listed
 from clearwell.tables import words
 from clearwell.tables.cells import Kind, parse_cell
 from clearwell.tables.flags import SUFFIX, Flags
-from clearwell.tables.grid import Account, Block, as_text, map_distinct
+from clearwell.tables.grid import Account, Block, as_text, distinct_cells, map_distinct
 from clearwell.tables.long import qualifier_sign
 from clearwell.tables.numbers import Numbers, decimal_mark, is_typed_number, marks_with_commas, parse_numbers
 from clearwell.tables.readings import Reading, as_reading
@@ -42,13 +42,13 @@ def read_columns(
     headers = {at: _header(block, at, mapped.get(at)) for at in positions}
     for at, header in headers.items():
         name, column = block.headers[at], block.body.iloc[:, at]
-        if _is_label(column, header, name):
-            found[at] = _as_label(column)
+        if _is_label(column, header, name, block.is_frame):
+            found[at] = _as_label(column, block.is_frame)
             continue
         numbers = parse_numbers(block, at, decimal or decimal_mark(block, at, marks))
-        count = np.count_nonzero(~np.isnan(numbers.values))
+        count = int(np.count_nonzero(~np.isnan(numbers.values)))
         if header.indicator is None and (numbers.unread >= max(count, 1) or len(numbers.units) > 1):
-            found[at] = _as_label(column)
+            found[at] = _as_label(column, block.is_frame)
             continue
         if at in qualifiers:
             _apply_qualifiers(numbers, as_text(block.body.iloc[:, qualifiers[at]]))
@@ -87,11 +87,9 @@ def _companions(block: Block, positions: list[int]) -> tuple[dict[int, int], dic
     for at in set(positions) - set(own.values()):
         column = block.body.iloc[:, at]
         stem = re.sub(rf"[\W_]*(?:{_QUALIFIER_WORD})\W*$", "", block.headers[at], flags=re.IGNORECASE)
-        if column.dtype.kind != "O" or not (
-            as_text(column).isin(["<", ">", "＜", "＞"]).any() or stem != block.headers[at]
-        ):
+        cells = distinct_cells(column)[1] if column.dtype.kind == "O" else pd.Index([])
+        if stem == block.headers[at] and not cells.isin(["<", ">", "＜", "＞"]).any():
             continue
-        cells = as_text(column).unique()
         if len(cells) > 12 or not any(map(qualifier_sign, cells)) or any(re.search(r"\d", cell) for cell in cells):
             continue
         key = parse_header(stem).indicator
@@ -119,23 +117,24 @@ def _apply_qualifiers(numbers: Numbers, qualifiers: pd.Series) -> None:
     numbers.flags.add((signs == ">") & unmarked, ">")
 
 
-def _is_label(column: pd.Series, header: Header, name: str) -> bool:
+def _is_label(column: pd.Series, header: Header, name: str, is_frame: bool) -> bool:
     if header.indicator is not None:
         return header.indicator.is_text
     if is_typed_number(column):
         return False
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+    if column.dtype.kind != "O" or (is_frame and isinstance(column.dtype, pd.CategoricalDtype)):
         return True
-    cells = as_text(column).unique()[:2000]
+    cells = distinct_cells(column)[1][:2000]
     if name.endswith(SUFFIX) or any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in cells):
         return True  # as a number, a code would lose its zeros or its last digits
     said = [cell for cell in cells if parse_cell(cell).kind is not Kind.MISSING]
     return bool(said) and not header.unit and not any(re.search(r"\d", cell) for cell in said)
 
 
-def _as_label(column: pd.Series) -> pd.Series:
-    if not isinstance(column.dtype, pd.StringDtype):
+def _as_label(column: pd.Series, is_frame: bool) -> pd.Series:
+    if is_frame:
         return column
+    column = as_text(column)
     lowered = column.iloc[:100].str.lower()
     if lowered.isin(["true", "false"]).all() and column.str.lower().isin(["true", "false"]).all():
         return column.str.lower() == "true"

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from clearwell.tables.grid import as_text, text_array
+from clearwell.tables.grid import distinct_cells, text_array
 
 SUFFIX = "_flag"
 LEFT_OUT = ("impossible", "unread", "rejected")
@@ -29,8 +29,14 @@ class Flags:
 
     @classmethod
     def from_column(cls, column: pd.Series) -> Self:
-        codes, distinct = pd.factorize(as_text(column))
-        return cls.from_codes(distinct.to_numpy(object), codes)
+        marked = np.flatnonzero(column.ne(""))  # few rows have a flag
+        codes, distinct = distinct_cells(column.iloc[marked])
+        flags = cls(len(column))
+        flags._texts, flags._codes[marked] = (
+            ["", *distinct],
+            np.where(distinct == "", 0, np.arange(len(distinct)) + 1)[codes],
+        )
+        return flags
 
     @classmethod
     def of(cls, table: pd.DataFrame, name: str) -> Self:
@@ -48,7 +54,7 @@ class Flags:
         return np.array(wanted)[self._codes] if any(wanted) else np.zeros(len(self._codes), bool)
 
     def add(self, rows: np.ndarray, texts: str | Sequence[str]) -> None:
-        """Add one text to all of `rows`, a mask, or one text to each."""
+        """Add one text to all of `rows`, a mask or positions, or one text to each."""
         old = self._codes[rows]
         if not len(old):
             return

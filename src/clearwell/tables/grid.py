@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from clearwell.messages import _
 from clearwell.tables.options import require_size
@@ -14,13 +15,13 @@ from clearwell.tables.options import require_size
 
 @dataclass
 class Sheet:
-    """Cells as text, indexed by their row number in the file. An empty cell is ""."""
+    """Cells as text or categories of text, indexed by their row number in the file. An empty cell is ""."""
 
     place: str
     name: str
     cells: pd.DataFrame
     separator: str = ""
-    field_counts: pd.Series | None = None  # of a text file's lines
+    field_counts: pd.Series | None = None  # of a text file's lines, where they differ
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Block:
     separator: str = ""
     transposed: bool = False
     pivoted: bool = False
+    is_frame: bool = False
 
     def at(self, row: Any) -> str:
         if self.transposed:
@@ -94,22 +96,43 @@ def sheet_from_rows(place: str, name: str, rows: Sequence[Sequence[Any]]) -> She
     return Sheet(place, name, pd.DataFrame(texts, index=pd.RangeIndex(1, len(rows) + 1), dtype="str"))
 
 
+def distinct_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Return a code for each row, and the text of each code. See `without_unused` for a categorical column."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
+        codes, distinct = column.cat.codes.to_numpy(), column.cat.categories
+    else:
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    is_text = isinstance(distinct.dtype, pd.StringDtype)
+    return codes, distinct.fillna("").astype("str") if is_text else pd.Index(map(cell_text, distinct), dtype="str")
+
+
+def without_unused(column: pd.Series) -> pd.Series:
+    """Drop the categories, such as the header, that no row holds any more. pandas' own way sorts all rows."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    codes, used = column.cat.codes.to_numpy(), np.zeros(len(column.cat.categories), bool)
+    used[codes] = True
+    renumbered = (np.cumsum(used) - 1).astype(codes.dtype).take(codes)
+    return pd.Series(pd.Categorical.from_codes(renumbered, column.cat.categories[used], validate=False), column.index)
+
+
 def as_text(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("").astype("str")
-    return map_distinct(column, cell_text)
+    codes, distinct = distinct_cells(column)
+    return pd.Series(distinct.array.take(codes), index=column.index)
 
 
 def text_array(texts: Iterable[str], codes: np.ndarray) -> Any:
-    return pd.array(list(texts), dtype="str").take(codes)
+    return pd.array(pa.array(texts, pa.large_string()).take(codes), dtype="str")
 
 
-def map_distinct(column: pd.Series, convert: Callable[[Any], str]) -> pd.Series:
-    """Apply a slow function once to each distinct value."""
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+def map_distinct(column: pd.Series, convert: Callable[[str], str]) -> pd.Series:
+    """Apply a slow function once to each distinct cell."""
+    codes, distinct = distinct_cells(column)
     return pd.Series(text_array(map(convert, distinct), codes), index=column.index)
 
 
-def where_distinct(column: pd.Series, test: Callable[[Any], Any]) -> np.ndarray:
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    return np.array([bool(test(value)) for value in distinct], dtype=bool)[codes]
+def where_distinct(column: pd.Series, test: Callable[[str], Any]) -> np.ndarray:
+    codes, distinct = distinct_cells(column)
+    return np.array([bool(test(text)) for text in distinct], dtype=bool)[codes]

@@ -12,10 +12,11 @@ from clearwell.messages import _, ngettext
 from clearwell.tables import words
 from clearwell.tables.cells import Kind, parse_cell
 from clearwell.tables.dates import parse_clock, parse_day
-from clearwell.tables.grid import Account, Block, Sheet, row_place, where_distinct
+from clearwell.tables.grid import Account, Block, Sheet, distinct_cells, row_place, without_unused
 from clearwell.tables.long import is_long
 from clearwell.tables.options import MAX_COLUMNS
 from clearwell.water.headers import parse_header
+from clearwell.water.spelling import squash
 from clearwell.water.units import looks_like_unit
 
 _HEAD_ROWS = 200  # a header is sought this far down
@@ -25,7 +26,8 @@ Row = list[str]
 
 def find_blocks(sheet: Sheet, account: Account) -> list[Block]:
     filled = sheet.cells.ne("")
-    cells = sheet.cells.loc[filled.any(axis=1), filled.any()]
+    rows, columns = filled.any(axis=1), filled.any()
+    cells = sheet.cells if rows.all() and columns.all() else sheet.cells.loc[rows, columns]
     if cells.empty:
         return []
     if (labels := _indicator_column(cells)) is not None:
@@ -119,8 +121,8 @@ def _split_at_repeated_headers(
 ) -> list[tuple[pd.DataFrame, int]]:
     """A header that comes again, after a page break or for another station, may have other columns or titles."""
     names = {name for name in cells.iloc[header] if name and not _is_data(name) and not looks_like_unit(name)}
-    matches = cells.isin(names).sum(axis=1).to_numpy()
-    rows = [at for at in np.flatnonzero(matches > 0) if at > header + 1][:5000]
+    matches = np.array([column.isin(names) for _at, column in cells.items()]).sum(axis=0, dtype=np.int16)
+    rows = [at for at in np.flatnonzero(matches > 0).tolist() if at > header + 1][:5000]
     rows = [at for at in rows if _repeats_header(cells.iloc[at].tolist(), matches[at])]
     starts, headers, repeats = [0], [header], []
     for at in rows:
@@ -164,6 +166,7 @@ def _block(sheet: Sheet, cells: pd.DataFrame, header: int, account: Account, tra
     _drop_summaries(block, account)
     if sheet.field_counts is not None and not transposed:
         _check_field_counts(block, sheet.field_counts, cells.index[top:end], account)
+    block.body = pd.DataFrame({at: without_unused(column) for at, column in block.body.items()}, copy=False)
     return block
 
 
@@ -216,7 +219,9 @@ def _column_names(above: list[Row], header: Row, below: list[Row]) -> list[str]:
             main = named_below
         main = last = main or (over[-1] if over and words.role_of(over[-1]) else last if under else "")
         extras = [cell for cell in dict.fromkeys(under) if cell != main and not _restates(cell, main)]
-        names.append(" ".join([re.sub(r"\s*[\r\n]\s*", " ", main), *(f"({cell})" for cell in extras)]).strip())
+        names.append(
+            " ".join([re.sub(r"\s*[\r\n]\s*|^'(?=[-=+@])", " ", main), *(f"({cell})" for cell in extras)]).strip()
+        )
     groups = pd.Series(above[-1] if above else [""] * len(names)).replace("", None).ffill().fillna("").tolist()
     counts = Counter(map(_identity, names))
     return [
@@ -237,7 +242,11 @@ def _identity(name: str) -> str:
 
 def _restates(cell: str, main: str) -> bool:
     """Under "时间", a unit row holds its own label or a date format; under "pH", the word pH."""
-    return words.role_of(main) is not None or (words.role_of(cell, "long") or "-")[0] == "unit"
+    return (
+        f"({squash(cell)})" in re.sub(r"[(（[](.*?)[])）]", lambda inner: f"({squash(inner[1])})", main)
+        or words.role_of(main) is not None
+        or (words.role_of(cell, "long") or "-")[0] == "unit"
+    )
 
 
 def _drop_summaries(block: Block, account: Account) -> None:
@@ -247,22 +256,25 @@ def _drop_summaries(block: Block, account: Account) -> None:
     named = [at for role in ("time", "month", "day", "station") for at in roles.get(role, [])]
     first = [at for at in range(min(2, len(block.headers))) if not words.is_indicator(block.headers[at])]
     labels = sorted({*first, *named} - {at for role, some in long.items() if "parameter" in long for at in some})
-    for kind, reason in (("summary", _("summary")), ("limits", _("limits or methods")), ("footnote", _("footnote"))):
-        found = np.zeros(len(block.body), bool)
-        for at in labels:
-            column = block.body.iloc[:, at]
-            wordy = ~column.str.fullmatch(r"[-\d :/.T]*").to_numpy(bool)
-            matches = where_distinct(column[wordy], lambda cell, kind=kind: words.says(kind, cell))  # type: ignore[misc]
-            if at in named or matches.sum() * 2 < len(column) or at == 0:
-                found[wordy] |= matches
-        if found.any():
-            account.skip(block.place, block.body[found], reason)
-            block.body = block.body[~found]
+    reasons = {"summary": _("summary"), "limits": _("limits or methods"), "footnote": _("footnote")}
+    found = np.zeros(len(block.body), np.int8)
+    for at in labels:
+        codes, distinct = distinct_cells(block.body.iloc[:, at])
+        kinds = np.zeros(len(distinct), np.int8)
+        for code in np.flatnonzero(distinct.str.contains(r"[^-\d :/.T]")):
+            kinds[code] = next((n for n, kind in enumerate(reasons, start=1) if words.says(kind, distinct[code])), 0)
+        # A column that says "mean" in most rows describes its data.
+        if kinds.any() and np.count_nonzero(kinds[codes]) < (1 if at in named else 0.8) * len(codes):
+            found = np.maximum(found, kinds[codes])
+    if found.any():
+        for n, reason in enumerate(reasons.values(), start=1):
+            account.skip(block.place, block.body[found == n], reason)
+        block.body = block.body[found == 0]
 
 
 def _check_field_counts(block: Block, counts: pd.Series, header_rows: pd.Index, account: Account) -> None:
     """A separator too many, as in an unquoted 1,210, shifts readings into the wrong columns."""
-    expected, counts = counts[header_rows].max(), counts[block.body.index]
+    expected, counts = counts.loc[header_rows].max(), counts.reindex(block.body.index)
     beyond = block.body.loc[:, block.body.columns >= expected].ne("").any(axis=1)
     if beyond.any():
         row = beyond.idxmax()

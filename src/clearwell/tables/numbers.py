@@ -12,7 +12,7 @@ from clearwell.errors import InputError
 from clearwell.messages import _
 from clearwell.tables.cells import EITHER_MARK, Cell, Kind, parse_cell
 from clearwell.tables.flags import Flags
-from clearwell.tables.grid import Block, as_text
+from clearwell.tables.grid import Block, distinct_cells
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 
@@ -32,15 +32,13 @@ def is_typed_number(column: pd.Series) -> bool:
 
 def marks_with_commas(block: Block, positions: Sequence[int]) -> dict[int, set[str]]:
     """Return the decimal marks that each column proves, or nothing if no number holds a comma."""
-    texts = {at: as_text(block.body.iloc[:, at]) for at in positions if block.body.dtypes.iloc[at].kind == "O"}
-    with_commas = (
-        text[text.str.contains(",", regex=False) | text.str.contains("，", regex=False)] for text in texts.values()
-    )
-    if not any(
-        parse_cell(cell).kind in (Kind.NUMBER, Kind.AMBIGUOUS) for text in with_commas for cell in text.unique()[:200]
-    ):
+    texts = {
+        at: distinct_cells(block.body.iloc[:, at])[1] for at in positions if block.body.dtypes.iloc[at].kind == "O"
+    }
+    with_commas = (cell for text in texts.values() for cell in text[text.str.contains("[,，]")][:200])
+    if not any(parse_cell(cell).kind in (Kind.NUMBER, Kind.AMBIGUOUS) for cell in with_commas):
         return {}
-    cells = {at: [parse_cell(cell) for cell in text.unique()[:5000]] for at, text in texts.items()}
+    cells = {at: [parse_cell(cell) for cell in text[:5000]] for at, text in texts.items()}
     return {at: {cell.mark for cell in some if cell.kind is Kind.NUMBER} - {""} for at, some in cells.items()}
 
 
@@ -62,21 +60,21 @@ def parse_numbers(block: Block, at: int, decimal: str | None) -> Numbers:
         source = column.astype("str") if column.dtype.itemsize == 4 and column.dtype.kind == "f" else column
         numbers.values = source.astype("Float64").to_numpy(float, na_value=np.nan, copy=True)
     else:
-        _parse_text(block, at, pa.chunked_array(pa.array(as_text(column))).combine_chunks(), decimal, numbers)
+        _parse_text(block, at, decimal, numbers)
     numbers.values[np.isinf(numbers.values)] = np.nan
     return numbers
 
 
-def _parse_text(block: Block, at: int, texts: pa.Array, decimal: str | None, numbers: Numbers) -> None:
+def _parse_text(block: Block, at: int, decimal: str | None, numbers: Numbers) -> None:
     """Plain numbers are cast all at once; only the other distinct spellings are read one by one."""
-    encoded = texts.dictionary_encode()
-    distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
+    codes, texts = distinct_cells(block.body.iloc[:, at])
+    distinct = pa.table({"text": texts})["text"].combine_chunks()
     is_plain = pc.match_substring_regex(distinct, _PLAIN)
     if decimal != ".":
         is_plain = pc.and_not(is_plain, pc.match_substring_regex(distinct, f"^[-+]?{EITHER_MARK}$"))
     values = pc.cast(pc.if_else(is_plain, distinct, None), pa.float64()).to_numpy(zero_copy_only=False).copy()
     others = np.flatnonzero(~is_plain.to_numpy(zero_copy_only=False))
-    counts = np.bincount(codes, minlength=len(distinct))
+    counts = np.bincount(codes, minlength=len(distinct)) if len(others) else np.zeros(0, int)
     labels, units = np.full(len(distinct), "", object), np.full(len(distinct), "", object)
     for code, text in zip(others, distinct.take(others).to_pylist(), strict=True):
         cell: Cell = parse_cell(text, decimal)

@@ -1,5 +1,9 @@
 """Flags for readings that look wrong in their series. They only mark: a spike may be the pollution event."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -14,102 +18,134 @@ def flag_doubtful(table: pd.DataFrame, names: list[str]) -> None:
     """Add "spike", "stuck" and "filled" to the flag columns, judging each station and sample type apart."""
     if "time" not in table or len(table) < _LEAST_READINGS:
         return
-    keys = [key for key in ("station", "sample_type") if key in table]
-    series = table.groupby(keys, sort=False, dropna=False).ngroup().to_numpy() if keys else np.zeros(len(table), int)
-    dated = np.flatnonzero(table["time"].notna())
-    seconds = (table["time"] - table["time"].min()).dt.total_seconds().to_numpy()
-    order = dated[np.lexsort((seconds[dated], series[dated]))]
+    series = np.zeros(len(table), int)
+    for key in {"station", "sample_type"} & set(table):
+        codes, distinct = pd.factorize(table[key])
+        series = series * len(distinct) + codes
+    seconds = (table["time"] - table["time"].min()).to_numpy() / np.timedelta64(1, "s")
+    order = np.flatnonzero(~np.isnan(seconds))
+    order = order[np.argsort((series * (np.max(seconds[order], initial=0) + 1) + seconds)[order], kind="stable")]
     seconds, series = seconds[order], series[order]
-    for name in names:
-        flags = Flags.of(table, name)
-        values = np.where(flags.has("<", ">"), np.nan, table[name].to_numpy(float))[order]
-        known = np.flatnonzero(~np.isnan(values))
-        ends = np.flatnonzero(np.diff(series[known])) + 1
-        found: dict[str, list[np.ndarray]] = {"spike": [], "stuck": [], "filled": []}
-        for rows in np.split(known, ends):
-            if len(rows) >= _LEAST_READINGS:
-                x, t = values[rows], seconds[rows]
-                for word, mask in (("spike", spikes(x)), ("stuck", stuck(x, t)), ("filled", filled(x, t))):
-                    found[word].append(order[rows[mask]])
-        for word, pieces in found.items():
-            flags.add(np.concatenate([np.zeros(0, int), *pieces]), word)
-        if flags:
-            table[name + SUFFIX] = flags.texts()
+
+    def flagged(name: str) -> Flags:
+        flags, x = Flags.of(table, name), table[name].to_numpy(float)[order]
+        known = ~np.isnan(x) & ~flags.has("<", ">")[order] if flags else ~np.isnan(x)
+        kept = slice(None) if known.all() else np.flatnonzero(known)
+        if np.count_nonzero(known) >= _LEAST_READINGS:
+            readings = Readings(x[kept], seconds[kept], series[kept])
+            for word, at in (("spike", readings.spikes()), ("stuck", readings.stuck()), ("filled", readings.filled())):
+                flags.add(order[kept][at], word)
+        return flags
+
+    with ThreadPoolExecutor(4) as pool:
+        for name, flags in zip(names, list(pool.map(flagged, names)), strict=True):
+            if flags:
+                table[name + SUFFIX] = flags.texts()
 
 
-def spikes(x: np.ndarray) -> np.ndarray:
-    """Single readings that leave both neighbours by over eight times the usual change nearby, and by a tenth."""
-    change = np.diff(x)
-    size = np.abs(change)
-    jump = np.minimum(size[:-1], size[1:])
-    at = np.flatnonzero(
-        (change[:-1] * change[1:] < 0) & (jump > np.maximum(4 * np.median(size[::7]), 0.1 * np.abs(x[:-2])))
-    )
-    summed = np.concatenate([[0], np.cumsum(size)])
-    first, last = np.maximum(at - _NEIGHBOURS, 0), np.minimum(at + 2 + _NEIGHBOURS, len(size))
-    nearby = (summed[last] - summed[first] - size[at] - size[at + 1]) / (last - first - 2)
-    mask = np.zeros(len(x), bool)
-    if len(at):
-        mask[at[(jump[at] > 8 * np.maximum(nearby, size[size > 0].min())) & (x[at] != 0)] + 1] = True
-    return mask
+@dataclass(frozen=True)
+class Readings:
+    """Several series end to end, each in time order. The tests return the positions that they flag."""
+
+    x: np.ndarray
+    seconds: np.ndarray
+    series: np.ndarray
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return np.r_[0, np.flatnonzero(self.series[1:] != self.series[:-1]) + 1, len(self.x)]
+
+    @cached_property
+    def _change(self) -> np.ndarray:
+        """From each reading to the next; NaN from one series to the next."""
+        change = np.diff(self.x)
+        change[self._edges[1:-1] - 1] = np.nan
+        return change
+
+    @cached_property
+    def _resolution(self) -> np.ndarray:
+        """For each series, the coarsest power of ten that most of its readings are multiples of."""
+        some = self.x[self._edges[:-1, None] + (np.diff(self._edges)[:, None] * np.arange(40) // 40)]
+        resolution = np.full(len(some), 1e-8)
+        for step in 10.0 ** np.arange(-7, 1):
+            resolution[(~_is_finer(some, step) & (some != 0)).sum(axis=1) >= 0.6 * (some != 0).sum(axis=1)] = step
+        return resolution
+
+    def _owner(self, at: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self._edges, at, side="right") - 1
+
+    def _in_long_series(self, at: np.ndarray) -> np.ndarray:
+        return at[np.diff(self._edges)[self._owner(at)] >= _LEAST_READINGS]
+
+    def spikes(self) -> np.ndarray:
+        """Single readings that leave both neighbours by over eight times the usual change nearby, and by a tenth."""
+        size = np.abs(self._change)
+        size[self._edges[1:-1] - 1] = 0
+        jump = np.minimum(size[:-1], size[1:])
+        # A cheap sieve first: a spike at least outdoes the changes on either side of it.
+        at = np.flatnonzero(jump[1:-1] > size[:-3] + size[3:]) + 1
+        at = at[(self._change[at] * self._change[at + 1] < 0) & (jump[at] > 0.1 * np.abs(self.x[at]))]
+        owner, summed = self._owner(at), np.r_[0, np.cumsum(size)]
+        first = np.maximum(at - _NEIGHBOURS, self._edges[owner])
+        last = np.minimum(at + 2 + _NEIGHBOURS, self._edges[owner + 1] - 1)
+        nearby = (summed[last] - summed[first] - size[at] - size[at + 1]) / np.maximum(last - first - 2, 1)
+        return self._in_long_series(
+            at[(jump[at] > 8 * np.maximum(nearby, self._resolution[owner])) & (self.x[at] != 0)] + 1
+        )
+
+    def stuck(self) -> np.ndarray:
+        """Repeats of one value, six or more and at most a day apart, for far longer than the series usually rests."""
+        at = np.flatnonzero(self._change == 0)
+        starts, lengths = _runs(at[self.seconds[at + 1] - self.seconds[at] <= 86400])
+        chosen = self._beyond_chance(starts, lengths, np.diff(self._edges)) & (lengths >= 5) & (self.x[starts] != 0)
+        return self._in_long_series(_covered(starts[chosen] + 1, lengths[chosen]))
+
+    def filled(self) -> np.ndarray:
+        """Readings inside a sloping straight line that the series would not draw by itself, allowing for rounding."""
+        bend, sizes = np.abs(np.diff(self._change)), np.diff(self._edges)
+        level = np.flatnonzero(np.abs(self._change) <= 2 * self._resolution.max())
+        at = np.flatnonzero(bend <= 1.01 * self._resolution.max())
+        before, after = self.seconds[at + 1] - self.seconds[at], self.seconds[at + 2] - self.seconds[at + 1]
+        # A steady reading plus a drift correction is straight too, but all but level.
+        usual = np.add.reduceat(np.nan_to_num(np.abs(np.r_[self._change, 0]), copy=False), self._edges[:-1]) / sizes
+        at = at[(np.abs(self._change[at]) > 0.03 * usual[self._owner(at)]) & (np.abs(after - before) <= 0.11 * after)]
+        found = []
+        for is_rounded, tolerance, least_slope in ((False, 1e-3, 0.01), (True, 1.01, 2)):
+            unit, owner = self._resolution[self._owner(at)], self._owner(level)
+            starts, lengths = _runs(
+                at[(bend[at] <= tolerance * unit) & (np.abs(self._change[at]) > least_slope * unit)]
+            )
+            flat = np.bincount(owner, np.abs(self._change[level]) <= least_slope * self._resolution[owner], len(sizes))
+            unit = self._resolution[self._owner(starts)]
+            chosen = self._beyond_chance(starts, lengths, sizes - flat)
+            if not is_rounded:  # more decimals than the instrument gives are proof enough
+                chosen |= _is_finer(self.x[starts + 1], unit)
+            # A smooth curve drifts out of a straight run; a filled gap starts and ends with a kink.
+            kink = np.fmax(bend[np.maximum(starts - 1, 0)], bend[np.minimum(starts + lengths, len(bend) - 1)])
+            chosen &= (lengths >= 2) & (kink > 2.5 * tolerance * unit)
+            found.append(_covered(starts[chosen] + 1, lengths[chosen]))
+        at = np.union1d(*found)
+        share = np.bincount(self._owner(at), minlength=len(sizes)) / sizes
+        return self._in_long_series(at[share[self._owner(at)] < 0.6])  # a series that is all straight is just a line
+
+    def _beyond_chance(self, starts: np.ndarray, lengths: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """A long run counts only briefly toward the series' usual rate, so that faults do not excuse themselves."""
+        owner = self._owner(starts)
+        runs, usual, total = (np.bincount(owner, part, len(among)) for part in (None, np.minimum(lengths, 4), lengths))
+        going_on = np.maximum((usual + 1) / (np.maximum(among - total, 0) + usual + 2), (usual - runs) / (usual + 5))
+        return lengths * np.log(going_on[owner]) < np.log(_CHANCE)
 
 
-def _runs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return where each run of True starts, and its length."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return edges[::2], edges[1::2] - edges[::2]
+def _runs(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each run of consecutive positions starts, and its length."""
+    firsts = np.flatnonzero(np.diff(at, prepend=-2) > 1)
+    return at[firsts], np.diff(firsts, append=len(at))
 
 
-def _cover(size: int, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    mask = np.zeros(size, bool)
-    for start, length in zip(starts, lengths, strict=True):
-        mask[start : start + length] = True
-    return mask
+def _covered(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
 
 
-def _too_long(lengths: np.ndarray, among: int) -> np.ndarray:
-    """Which runs are beyond chance. Runs are counted once each, so that the faults do not excuse themselves."""
-    usual = np.minimum(lengths, 4).sum()
-    going_on = max((usual + 1) / (among - lengths.sum() + usual + 2), (usual - len(lengths)) / (usual + 5))
-    return lengths * np.log(going_on) < np.log(_CHANCE)
-
-
-def stuck(x: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """Repeats of one value, six or more and at most a day apart, for far longer than the series usually rests."""
-    starts, lengths = _runs((x[1:] == x[:-1]) & (np.diff(seconds) <= 86400))
-    chosen = _too_long(lengths, len(x) - 1) & (lengths >= 5) & (x[starts] != 0)
-    return _cover(len(x), starts[chosen] + 1, lengths[chosen])
-
-
-def filled(x: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """Readings inside a sloping straight line that the series would not draw by itself, allowing for rounding."""
-    if len(x) < _LEAST_READINGS:
-        return np.zeros(len(x), bool)
-    change, apart = np.diff(x), np.diff(seconds)
-    even = np.abs(np.diff(apart)) <= 0.11 * apart[1:]  # months count as even
-    bend, resolution = np.abs(np.diff(change)), _resolution(x)
-    mask = np.zeros(len(x), bool)
-    for tolerance, least_slope in ((1e-3 * resolution, 0.01 * resolution), (1.01 * resolution, 2 * resolution)):
-        sloping = even & (np.abs(change[1:]) > least_slope)
-        starts, lengths = _runs(sloping & (bend <= tolerance))
-        # A smooth curve drifts out of a straight run; a filled gap starts and ends with a kink.
-        kink = np.maximum(bend[np.maximum(starts - 1, 0)], bend[np.minimum(starts + lengths, len(bend) - 1)])
-        chosen = (lengths >= 2) & (kink > 2.5 * tolerance)
-        finer = _is_finer(x[starts + 1], resolution)  # more decimals than the instrument gives
-        chosen &= _too_long(lengths, max(sloping.sum(), 1)) | (finer & (tolerance < resolution))
-        mask |= _cover(len(x), starts[chosen] + 1, lengths[chosen])
-    return mask if mask.mean() < 0.6 else np.zeros(len(x), bool)  # a series that is all straight is just a line
-
-
-def _is_finer(x: np.ndarray, resolution: float) -> np.ndarray:
+def _is_finer(x: np.ndarray, resolution: float | np.ndarray) -> np.ndarray:
     units = x / resolution
     return np.abs(units - np.round(units)) > 1e-4
-
-
-def _resolution(x: np.ndarray) -> float:
-    """The coarsest power of ten that most readings are multiples of."""
-    some = x[:: len(x) // 200 + 1]
-    some = some[some != 0]
-    steps = 10.0 ** -np.arange(9)
-    whole = (~_is_finer(some[:, None], steps)).sum(axis=0) >= 0.6 * len(some)  # type: ignore[arg-type]
-    return float(steps[whole.argmax()] if whole.any() else steps[-1])

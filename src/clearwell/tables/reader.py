@@ -78,7 +78,7 @@ def _frame_block(place: str, name: str, frame: pd.DataFrame) -> Block:
     elif any(level is not None and level not in frame for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     headers = [" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
-    return Block(place, name, headers, frame.reset_index(drop=True))
+    return Block(place, name, headers, frame.reset_index(drop=True), is_frame=True)
 
 
 def _require_mapped_headers(source: str, blocks: list[Block], options: ReadOptions) -> None:

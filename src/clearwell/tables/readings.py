@@ -84,7 +84,8 @@ def as_reading(name: str, header: Header, numbers: Numbers, account: Account, tr
     if not own.unit and not trusted and (unusual or impossible.sum() * 2 > max(len(known), 4)):
         account.note(
             _(
-                '{name} has no unit, and its values are not those of {key} in {wanted}. To use it, give --column "{name}={key} (UNIT)".',
+                "{name} has no unit, and its values are not those of {key} in {wanted}. To use it, give --column "
+                '"{name}={key} (UNIT)".',
                 name=name,
                 key=indicator.key,
                 wanted=indicator.unit,

@@ -45,7 +45,10 @@ class Column(NamedTuple):
 
 @dataclass(repr=False)
 class Samples(Result):
-    """One row per sample in `table`. `notes` says what was dropped or assumed, and `skipped` lists every row left out."""
+    """One row per sample in `table`.
+
+    `notes` says what was dropped or assumed, and `skipped` lists every row left out.
+    """
 
     kind = "samples"
 

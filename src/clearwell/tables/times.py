@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from clearwell.errors import InputError
 from clearwell.messages import _
 from clearwell.tables.dates import CLOCK_START, Day, full_year, parse_clock, parse_day, parse_zone
-from clearwell.tables.grid import Block, as_text, map_distinct
+from clearwell.tables.grid import Block, as_text, distinct_cells, map_distinct
 from clearwell.tables.options import ReadOptions
 
 _FULL_DATE = re.compile(r"\d+\D+\d+\D+\d+|\d{4}\s*[-/年]\s*\d|[A-Za-z]{3}\W+\d{4}")
@@ -69,14 +69,14 @@ def find_time(block: Block, roles: dict[str, list[int]], free: list[int]) -> Tim
 
 
 def _some_cells(column: pd.Series) -> list[str]:
-    filled = column[column.notna() & (column != "")] if column.dtype.kind == "O" else column.dropna()
-    return list(as_text(filled.iloc[:: max(1, len(filled) // 40)]))
+    cells = [cell for cell in as_text(column.iloc[:: max(1, len(column) // 2000)]) if cell]
+    return cells[:: max(1, len(cells) // 40)]
 
 
 def _holds_clocks(column: pd.Series) -> bool:
     cells = _some_cells(column)
-    clocks = [cell for cell in cells if parse_clock(cell) and not re.fullmatch(r"(19|20)\d\d", cell)]
-    return len(clocks) > len(cells) / 2
+    clocks = [cell for cell in cells if parse_clock(cell)]
+    return len(clocks) > len(cells) / 2 and not all(re.fullmatch(r"(19|20)\d\d", cell) for cell in clocks)
 
 
 def _holds_dates(column: pd.Series, named: bool) -> bool:
@@ -116,7 +116,7 @@ def _month_number(text: str) -> str:
 
 def read_times(block: Block, found: TimeColumns, options: ReadOptions, order: str | None) -> Times:
     column = found.day.dt.to_timestamp() if isinstance(found.day.dtype, pd.PeriodDtype) else found.day
-    times = Times(column) if column.dtype.kind == "M" else _parse_text(block, as_text(column), options, order)
+    times = Times(column) if column.dtype.kind == "M" else _parse_text(block, column, options, order)
     if times.values is None:
         return times
     if found.clock is not None:
@@ -134,13 +134,13 @@ def read_times(block: Block, found: TimeColumns, options: ReadOptions, order: st
 
 
 def _parse_text(block: Block, text: pd.Series, options: ReadOptions, order: str | None) -> Times:
-    codes, distinct = pd.factorize(text)
-    cells = pa.chunked_array(pa.array(distinct)).combine_chunks()
+    codes, distinct = distinct_cells(text)
+    cells = pa.table({"text": distinct})["text"].combine_chunks()
     if pc.all(pc.match_substring_regex(cells, _ISO)).as_py():
         moments = pd.to_datetime(distinct, format="ISO8601", errors="coerce").to_numpy()
         if not np.isnat(moments).any():  # otherwise there may be a 24:00
             return Times(pd.Series(moments[codes], index=text.index))
-    split = pc.extract_regex(pc.replace_substring(cells, "\n", " "), _SPLIT)
+    split = pc.extract_regex(pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\n", " "), _SPLIT)
     day_codes, day_texts = pd.factorize(split.field("day").to_pandas())
     days = [parse_day(day) for day in _with_octobers(list(day_texts))]
     year = options.year or year_in_titles(block)
@@ -245,7 +245,7 @@ def _settle_order(
         ours = _resolve(day, order, year)
         unsure = order != elsewhere and any(_resolve(day, other, year) != ours for other in fitting)
         if unsure or (ours is None and any(_resolve(day, other, year) for other in ("dmy", "mdy"))):
-            place = block.at(text.index[text.str.startswith(written).argmax()])
+            place = block.at(text.index[as_text(text).str.startswith(written).argmax()])
             if unsure:
                 raise UnsettledOrderError(
                     _(

@@ -26,7 +26,7 @@ def role_of(header: str, section: str = "roles") -> tuple[str, int] | None:
 def columns_by_role(headers: Sequence[str], section: str = "roles") -> dict[str, list[int]]:
     """Return the positions of each role's columns, best first."""
     roles: dict[str, list[int]] = {}
-    found = [(role, at) for at, header in enumerate(headers) if (role := role_of(header, section))]
+    found = [(ranked, at) for at, header in enumerate(headers) if (ranked := role_of(header, section))]
     for (role, _rank), at in sorted(found):
         roles.setdefault(role, []).append(at)
     return roles

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
+from python_calamine import CalamineError, MergedCellsNotSupported, SheetVisibleEnum, load_workbook
 
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
@@ -21,7 +21,6 @@ def read_workbook(file: str, content: bytes, only: str | None, account: Account)
     try:
         raised = _inspect_archive(file, content) if content.startswith(b"PK") else {}
         workbook = load_workbook(io.BytesIO(content))
-        has_merges = b"opendocument" not in content[:200]  # the library does not give an .ods file's merged cells
         if only is not None and only not in workbook.sheet_names:
             raise InputError(
                 _(
@@ -37,8 +36,7 @@ def read_workbook(file: str, content: bytes, only: str | None, account: Account)
             if only is None and entry.visible != SheetVisibleEnum.Visible:
                 account.note(_("{place} is hidden and was not read; --sheet reads it.", place=place))
             elif only in (None, entry.name):
-                sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=has_merges)
-                rows = _sheet_rows(place, sheet, raised.get(entry.name, {}))
+                rows = _sheet_rows(place, *_load_sheet(workbook, entry.name), raised.get(entry.name, {}))
                 sheets.append(
                     sheet_from_rows(place, entry.name if len(workbook.sheet_names) > 1 else Path(file).stem, rows)
                 )
@@ -49,14 +47,23 @@ def read_workbook(file: str, content: bytes, only: str | None, account: Account)
     return sheets
 
 
-def _sheet_rows(place: str, sheet: Any, raised: dict[tuple[int, int], str]) -> list[list[Any]]:
+def _load_sheet(workbook: Any, name: str) -> tuple[Any, Any]:
+    """Return a sheet and its merged ranges."""
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        return sheet, sheet.merged_cell_ranges or ()
+    except MergedCellsNotSupported:  # an .ods file
+        return workbook.get_sheet_by_name(name, load_merged_cells=False), ()
+
+
+def _sheet_rows(place: str, sheet: Any, merged: Any, raised: dict[tuple[int, int], str]) -> list[list[Any]]:
     if sheet.end is None:
         return []
     require_size(place, sheet.end[0] + 1, sheet.end[1] + 1)
     rows = sheet.to_python(skip_empty_area=False)
     for (row, column), text in raised.items():
         rows[row][column] = text
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in merged:
         for row in rows[top : bottom + 1] if left < len(rows[0]) else ():
             row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
     return rows
@@ -111,10 +118,10 @@ def _raised_cells(content: bytes) -> dict[str, dict[tuple[int, int], str]]:
     }
 
 
-def read_html(path: Path, text: str) -> list[Sheet]:
+def read_html(path: Path, utf8: bytes) -> list[Sheet]:
     import lxml.html
 
-    page = lxml.html.document_fromstring(f"<html>{text}".encode(), lxml.html.HTMLParser(encoding="utf-8"))
+    page = lxml.html.document_fromstring(b"<html>" + utf8, lxml.html.HTMLParser(encoding="utf-8"))
     for raised in page.iter("sup"):
         raised.text = (raised.text or "").translate(_RAISED)
     tables = page.xpath("//table[.//tr and not(.//table)]")

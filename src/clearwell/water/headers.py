@@ -125,7 +125,7 @@ def _with_trailing_unit(names: list[str]) -> tuple[Indicator | None, list[str], 
     """Split "DO mg/L", "氨氮mg/L" or "temp_f"."""
     *leading, last = names
     unknown: tuple[Indicator | None, list[str], list[str]] = (None, names, [])
-    for cut in range(2, len(last)):
+    for cut in range(2 if last[0].isascii() else 1, len(last)):
         name, unit = last[:cut], last[cut:].strip(" _/")
         parted = not (last[cut - 1].isascii() and last[cut - 1].isalnum() and last[cut].isalnum())
         if (parted and looks_like_unit(unit)) or (len(unit) > 2 and parse_unit(unit)):
