@@ -12,18 +12,24 @@ from clearwell.errors import InputError
 if TYPE_CHECKING:
     from clearwell.forecasting import backtest, forecast
     from clearwell.grading import grade
+    from clearwell.examples.papers import reproduce
+    from clearwell.learning.fitting import fit
+    from clearwell.planning import plan
     from clearwell.reports import plot, report, write
     from clearwell.tables import Samples, read
 
-__all__ = ["InputError", "Samples", "backtest", "forecast", "grade", "load", "plot", "read", "report", "write"]
+__all__ = ["InputError", "Samples", "backtest", "fit", "forecast", "grade", "load", "plan", "reproduce", "plot", "read", "report", "write"]
 
 _PACKAGES = {
     "tables": ("Samples", "read"),
+    "learning.fitting": ("fit",),
+    "planning": ("plan",),
+    "examples.papers": ("reproduce",),
     "grading": ("grade",),
     "forecasting": ("backtest", "forecast"),
     "reports": ("plot", "report", "write"),
 }
-_MODELS = {"forecast": ("forecasting", "ForecastModel")}
+_MODELS = {"forecast": ("forecasting", "ForecastModel"), "fit": ("learning.model", "Model"), "dose": ("dosing", "DoseModel")}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

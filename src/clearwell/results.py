@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from math import floor, isfinite, log10
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,13 @@ _SHARES = ("p_exceed", "coverage", "crossed", "probability", "recall", "mape", "
 
 class Result(ABC):
     kind: ClassVar[str]  # names the module of `clearwell.reports` that draws it
-    table: pd.DataFrame
-    notes: list[str]
+    if TYPE_CHECKING:  # at run time, pydantic would make these fields of every model that is also a result
+
+        @property
+        def table(self) -> pd.DataFrame: ...
+
+        @property
+        def notes(self) -> list[str]: ...
 
     @property
     @abstractmethod
@@ -45,6 +50,9 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, table_text(self.shown), *self.remarks])
+
+    def __str__(self) -> str:
+        return repr(self)
 
 
 def number_text(value: float, digits: int = 3) -> str:

@@ -23,7 +23,7 @@ from clearwell.messages import _
 from clearwell.output import PathLike
 from clearwell.results import time_text
 from clearwell.tables import Data, Samples, as_samples
-from clearwell.tables.selection import one_series
+from clearwell.tables.selection import one_series, parse_time
 
 MAX_BACKTEST_ROWS = 3_000_000
 MAX_REFITS = 100
@@ -233,22 +233,7 @@ def _start_time(samples: Samples, target: str, request: Request, start: Any) -> 
         raise InputError(_("{file} has no usable rows for {name}.", file=samples.source, name=name))
     if start is None:
         return times.iloc[len(times) * 3 // 4]
-    try:
-        # Only year-first dates, since 03/04/2024 could be either month.
-        time = (
-            pd.to_datetime(str(start).replace("/", "-"), format="ISO8601")
-            if isinstance(start, str | int)
-            else pd.Timestamp(start)
-        )
-    except (ValueError, TypeError):
-        time = pd.NaT
-    if pd.isna(time):
-        raise InputError(_("--start: {text!r} is not a date. Write it like 2024-06-30.", text=start))
-    time = (
-        time.tz_localize(times.dt.tz, ambiguous=True, nonexistent="shift_forward")
-        if None in (time.tz, times.dt.tz)
-        else time
-    )
+    time = parse_time(start, times, "--start")
     if time > times.iloc[-1]:
         raise InputError(_("--start is after the last reading, of {time}.", time=time_text(times.iloc[-1])))
     return time

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from clearwell.forecasting import simple
+from clearwell.learning.blending import as_absolute, blend_weights
 from clearwell.learning.scaling import Warp
 from clearwell.learning.stored import Array, PackedArray, Stored
 
@@ -73,15 +74,13 @@ class Verdicts:
         prior = np.r_[np.zeros(_SIMPLE), np.full(count - _SIMPLE, 1 / (count - _SIMPLE))]
         blend, overall = np.empty(observed.shape), np.zeros((len(observed), count))
         for steps in _bands(observed.shape[1]):
-            errors = (members[:, steps] - observed[:, steps, None]).astype(float)
-            # Dividing by the error's size turns least squares into least absolute errors.
-            errors /= np.sqrt(np.abs(errors @ prior) + 0.2 * np.abs(errors).mean(axis=2) + 1e-30)[:, :, None]
+            errors = as_absolute((members[:, steps] - observed[:, steps, None]).astype(float), prior)
             products = np.zeros((len(observed), count, count))
             for at in range(errors.shape[1]):
                 step = slice(steps.start + at, steps.start + at + 1)
                 products += self._so_far(errors[:, at, None, :, None] * errors[:, at, None, None, :], step)
             seen = self._so_far(~np.isnan(observed[:, steps]) / errors.shape[1], steps)
-            weights = _best_weights(products, seen, prior)
+            weights = blend_weights(products, prior, 0.1 * _PRIOR_ORIGINS / (seen + 1e-3))
             blend[:, steps] = np.einsum("osm,om->os", members[:, steps], weights)
             overall += weights * errors.shape[1] / observed.shape[1]
         return overall, blend
@@ -133,19 +132,3 @@ def _bands(horizon: int) -> list[slice]:
     """Near and far steps want different weights, but a single step has too few errors to settle its own."""
     edges = np.unique(np.round(np.geomspace(1, horizon + 1, 4))).astype(int) - 1
     return [slice(first, last) for first, last in pairwise(edges)]
-
-
-def _best_weights(products: np.ndarray, seen: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Minimise `w' products w + pull |w - prior|^2` over weights that are not negative and sum to 1."""
-    size = np.einsum("oij,i,j->o", products, prior, prior)
-    products = products / np.where(size > 0, size, np.inf)[:, None, None]
-    pull = (0.1 * _PRIOR_ORIGINS / (seen + 1e-3))[:, None]
-    barred = np.zeros(products.shape[:2])
-    for _round in range(4):  # a member that wants a negative weight is barred, and the rest are solved again
-        system = products + (pull + 1e9 * barred)[:, :, None] * np.eye(len(prior))
-        sides = np.stack([pull * prior, np.ones_like(barred)], axis=2)
-        toward_prior, even = np.moveaxis(np.linalg.solve(system, sides), 2, 0)
-        weights = toward_prior + even * ((1 - toward_prior.sum(axis=1)) / even.sum(axis=1))[:, None]
-        barred[weights < 0] = 1
-    weights = np.maximum(weights, 0)
-    return weights / weights.sum(axis=1, keepdims=True)

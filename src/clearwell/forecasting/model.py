@@ -17,7 +17,7 @@ from clearwell.forecasting.trained import Lessons, Trained
 from clearwell.learning.stored import StoredModel
 from clearwell.messages import _
 from clearwell.tables.quality import Readings
-from clearwell.tables.readings import may_be_negative
+from clearwell.tables.readings import physical_bounds
 
 if TYPE_CHECKING:
     from clearwell.forecasting.results import Forecast
@@ -107,7 +107,7 @@ class ForecastModel(StoredModel):
             trained_until=history.first_slot + int(origins[-1]),
             readings=len(origins),
             training_range=(values.min(), values.max()),
-            bounds=_physical_bounds(history, values),
+            bounds=physical_bounds(history.target, values),
             days_seen=np.unique(day_of_year(history.times(origins))).tolist(),
             design=design,
             members=members,
@@ -202,14 +202,6 @@ def _entries(series: Series, design: Design, members: Trained | None, origins: n
         observed=ahead(warped, origins, horizon),
         roughness=design.roughness(series)[origins],
     )
-
-
-def _physical_bounds(history: Series, values: np.ndarray) -> tuple[float | None, float | None]:
-    """An indicator's own range. Another column is held at zero if it has never gone under, and is no temperature."""
-    if indicator := history.target.indicator:
-        return indicator.range[0], indicator.range[1]
-    signed = values.min() < 0 or may_be_negative(history.target.name, history.target.unit)
-    return None if signed else 0.0, None
 
 
 def _rounded(values: np.ndarray) -> np.ndarray:

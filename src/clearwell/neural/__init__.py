@@ -6,6 +6,7 @@ from clearwell.neural.genetic import Genetic
 from clearwell.neural.levenberg import LevenbergMarquardt
 from clearwell.neural.networks import BPNetwork, RBFNetwork
 from clearwell.neural.objective import Objective
+from clearwell.neural.random_search import RandomSearch
 from clearwell.neural.runs import Run, SearchSpace
 from clearwell.neural.swarm import Swarm
 from clearwell.neural.training import train
@@ -22,6 +23,7 @@ __all__ = [
     "Objective",
     "RBFNetwork",
     "RBFRegressor",
+    "RandomSearch",
     "Run",
     "SearchSpace",
     "Swarm",

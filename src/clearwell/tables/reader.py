@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ from clearwell.tables.sources import open_file
 from clearwell.tables.times import UnsettledOrderError
 from clearwell.water.spelling import squash
 
-Data = Samples | pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+Data: TypeAlias = Samples | pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 def read(data: Data, **options: Any) -> Samples:

@@ -10,6 +10,7 @@ from clearwell.messages import _, ngettext
 from clearwell.tables.flags import Flags
 from clearwell.tables.grid import Account
 from clearwell.tables.numbers import Numbers
+from clearwell.tables.samples import Column
 from clearwell.water.headers import Header
 from clearwell.water.indicators import Indicator
 from clearwell.water.spelling import squash
@@ -38,6 +39,13 @@ class Reading:
 def may_be_negative(name: str, unit: str) -> bool:
     parsed = parse_unit(unit)
     return bool(_MAY_BE_NEGATIVE.search(name)) or (parsed is not None and parsed.kind in ("temperature", "fahrenheit"))
+
+
+def physical_bounds(column: Column, values: np.ndarray) -> tuple[float | None, float | None]:
+    """An indicator's own range. Another column is held at zero if it has never gone under, and is no temperature."""
+    if indicator := column.indicator:
+        return (None, None) if indicator.is_text else (indicator.range[0], indicator.range[1])
+    return None if values.min() < 0 or may_be_negative(column.name, column.unit) else 0.0, None
 
 
 def as_reading(name: str, header: Header, numbers: Numbers, account: Account, trusted: bool) -> Reading:

@@ -1,6 +1,7 @@
 """Picking one series out of a table that holds several, since they must never be mixed."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -30,12 +31,12 @@ def one_series(samples: Samples, needing: str, station: str | None, sample_type:
     """Keep the rows of one station and sample type. Those that never measure `needing` do not count as a choice."""
     table = samples.table[~is_blank(samples.table)]
     for key, wish, option in (("station", station, "--station"), ("sample_type", sample_type, "--sample-type")):
-        table = _narrowed(samples.source, table, key, wish, option, needing)
+        table = narrowed(samples.source, table, key, wish, option, needing)
     _refuse_unnamed_series(samples.source, table[table[needing].notna()])
     return replace(samples, table=table)
 
 
-def _narrowed(source: str, table: pd.DataFrame, key: str, wish: str | None, option: str, needing: str) -> pd.DataFrame:
+def narrowed(source: str, table: pd.DataFrame, key: str, wish: str | None, option: str, needing: str) -> pd.DataFrame:
     if key not in table:
         if wish is not None:
             raise InputError(
@@ -97,3 +98,15 @@ def _refuse_unnamed_series(source: str, table: pd.DataFrame) -> None:
                     values=listed(column.unique(), 4),
                 )
             )
+
+
+def parse_time(value: Any, like: pd.Series, option: str) -> pd.Timestamp:
+    """Read an option's date so that it compares with the times `like`. Only year-first, since 03/04 is ambiguous."""
+    try:
+        text = f"{value:.0f}" if isinstance(value, int | float) else value
+        time = pd.to_datetime(text.replace("/", "-"), format="ISO8601") if isinstance(text, str) else pd.Timestamp(text)
+    except (ValueError, TypeError):
+        time = pd.NaT
+    if pd.isna(time):
+        raise InputError(_("{option}: {text!r} is not a date. Write it like 2024-06-30.", option=option, text=value))
+    return time.tz_localize(like.dt.tz, ambiguous=True, nonexistent="shift_forward") if None in (time.tz, like.dt.tz) else time

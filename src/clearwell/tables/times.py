@@ -89,7 +89,7 @@ def _holds_dates(column: pd.Series, named: bool) -> bool:
 
 
 def _from_split_date(block: Block, roles: dict[str, list[int]], yearless: list[int]) -> TimeColumns | None:
-    parts = {role: roles[role][0] for role in ("year", "month", "day") if role in roles}
+    parts: dict[str, int] = {role: roles[role][0] for role in ("year", "month", "day") if role in roles}
     if not parts or ("month" not in parts and "year" not in parts):
         return None
     texts = {role: as_text(block.body.iloc[:, at]) for role, at in parts.items()}

@@ -1,0 +1,127 @@
+"""Ranking recipes on the user's own data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from clearwell import progress
+from clearwell.errors import InputError
+from clearwell.learning.fitting import naive_answer
+from clearwell.learning.learner import Learner
+from clearwell.learning.measures import number_measures
+from clearwell.learning.members import Curve
+from clearwell.learning.recipes import AUTO, RECIPES, Recipe, recipe_named
+from clearwell.learning.task import Task
+from clearwell.messages import _, listed
+from clearwell.results import Result
+
+_SEARCHES: dict[str, dict[str, Any]] = {
+    "random": {"search": "random"},
+    **{f"swarm, {rule}": {"search": "swarm", "inertia": rule} for rule in ("constant", "linear", "quadratic")},
+    "genetic": {"search": "genetic", "adaptive_rates": False},
+    "genetic, adaptive": {"search": "genetic", "adaptive_rates": True},
+}
+
+
+@dataclass(repr=False)
+class Comparison(Result):
+    """`table` ranks the recipes by held-out error. `behind` is the gap to the best, with its 95% paired interval."""
+
+    kind = "comparison"
+
+    table: pd.DataFrame
+    label: str
+    seeds: int
+    tables: dict[str, pd.DataFrame]
+    curves: dict[str, list[Curve]]
+    notes: list[str]
+
+    @property
+    def headline(self) -> str:
+        best, level = self.table["recipe"].iloc[0], self.table["recipe"][1:][self.table["behind_low"][1:] <= 0]
+        if len(level):
+            return _("{label}: {best} has the least error, but there is no clear difference from {names}.", label=self.label, best=best, names=listed(level))
+        return _("{label}: {best} is clearly the best.", label=self.label, best=best)
+
+    @property
+    def remarks(self) -> list[str]:
+        rows = self.tables["predictions"]["row"].nunique()
+        return [_("Each ran with {seeds} seeds and was tested on the same {rows:,} held-out rows.", seeds=self.seeds, rows=rows)]
+
+    @property
+    def details(self) -> Mapping[str, pd.DataFrame]:
+        return self.tables
+
+    @property
+    def shown(self) -> pd.DataFrame:
+        return self.table.filter(["recipe", "mae", "mape", "share_wrong", "behind", "behind_low", "behind_high", "verdict"])
+
+
+def compare_recipes(
+    task: Task, wanted: bool | Sequence[str], base: str, settings: Mapping[str, Any] | None, split: Any, seeds: range, equal: bool
+) -> Comparison:
+    recipes = _contestants(wanted, base, settings, equal)
+    test = task.held_out(split, seeds.start)
+    if test.sum() < 2 or not 2 <= len(seeds) <= 100:
+        raise InputError(_("--compare needs at least two test rows, and from 2 to 100 --seeds."))
+    observed, curves = task.y[test], {}
+    guesses = {"naive": np.full((len(seeds), len(observed)), naive_answer(task, ~test))}
+    for done, (name, recipe) in enumerate(recipes.items()):
+        progress.report(_("Training {name}", name=name), done / len(recipes))
+        learners = [Learner.fit(task, np.flatnonzero(~test), recipe, seed) for seed in seeds]
+        guesses[name] = np.array([learner.predict(task.x[test]) for learner in learners])
+        curves[name] = [learner.curves for learner in learners]
+    errors = {name: 1.0 * (guess != observed) if task.labels else np.abs(guess - observed) for name, guess in guesses.items()}
+    ranked = sorted(errors, key=lambda name: errors[name].mean())
+    rows = []
+    for name in ranked:
+        measures = [{"share_wrong": np.mean(guess != observed)} if task.labels else number_measures(observed, guess) for guess in guesses[name]]
+        behind, margin = paired_gap(errors[name] - errors[ranked[0]])
+        verdict = _("best") if name == ranked[0] else _("worse") if behind > margin else _("no clear difference")
+        gap = {"behind": behind, "behind_low": behind - margin, "behind_high": behind + margin, "verdict": verdict}
+        rows.append({"recipe": name, **pd.DataFrame(measures).mean(), **gap})
+
+    def shown(values: np.ndarray) -> Any:
+        return values if task.labels is None else pd.Series(task.labels).take(values.astype(int)).array
+
+    tables = {
+        "settings": pd.DataFrame([{"recipe": name, **(recipe.model_dump(exclude={"name"}) if recipe else {})} for name, recipe in recipes.items()]),
+        "predictions": pd.concat(
+            pd.DataFrame({"recipe": name, "seed": seed, "row": task.rows[test] + 1, "observed": shown(observed), "prediction": shown(guess)})
+            for name in recipes
+            for seed, guess in zip(seeds, guesses[name], strict=True)
+        ),
+        "curves": pd.concat(
+            pd.DataFrame({"recipe": name, "seed": seed, "stage": stage + 1, "method": curve.method, "step": range(len(curve.best)), "best": curve.best, "mean": curve.mean})
+            for name in recipes
+            for seed, stages in zip(seeds, curves[name], strict=True)
+            for stage, curve in enumerate(stages)
+        ),
+    }
+    return Comparison(pd.DataFrame(rows), task.target.label, len(seeds), tables, {name: runs[0] for name, runs in curves.items()}, task.notes)
+
+
+def _contestants(wanted: bool | Sequence[str], base: str, settings: Mapping[str, Any] | None, equal: bool) -> dict[str, Recipe | None]:
+    """With `equal`, every entry is one recipe's network, descent and budget under another search."""
+    names = [] if isinstance(wanted, bool) else wanted.replace(",", " ").split() if isinstance(wanted, str) else list(wanted)
+    if not equal:
+        return {name: recipe_named(name, None if name == AUTO else settings) for name in names or [AUTO, *RECIPES]}
+    common = recipe_named("pso-bp" if base == AUTO else base, settings)
+    assert common is not None
+    searches = dict(_SEARCHES) if not names else {}
+    for name in names:
+        if (own := recipe_named(name)) is None:
+            raise InputError(_("--equal compares the searches of published recipes; leave out auto."))
+        searches[name] = {"search": "random" if own.search == "none" else own.search, "inertia": own.inertia, "adaptive_rates": own.adaptive_rates}
+    # A goal would let one search stop early, and so spend less than the others.
+    return {name: common.model_copy(update={**search, "search_goal": 0}) for name, search in searches.items()}
+
+
+def paired_gap(gaps: np.ndarray) -> tuple[float, float]:
+    """The mean of `gaps` [seed, row] and its 95% margin. Seeds share their rows, so both count as sources of luck."""
+    parts = (stdtrit(len(means) - 1, 0.975) * means.std(ddof=1) / np.sqrt(len(means)) for means in (gaps.mean(axis=0), gaps.mean(axis=1)))
+    return float(gaps.mean()), float(np.hypot(*parts))

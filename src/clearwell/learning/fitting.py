@@ -1,0 +1,115 @@
+"""`fit`."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clearwell import progress
+from clearwell.errors import InputError
+from clearwell.learning.learner import Learner
+from clearwell.learning.model import HeldOut, Model
+from clearwell.learning.recipes import AUTO, recipe_named
+from clearwell.learning.task import Task
+from clearwell.messages import _
+from clearwell.output import PathLike
+from clearwell.tables import Data
+from clearwell.tables.readings import physical_bounds
+
+if TYPE_CHECKING:
+    from clearwell.learning.comparing import Comparison
+
+
+def fit(
+    data: Data,
+    target: str,
+    *,
+    recipe: str = AUTO,
+    settings: Mapping[str, Any] | None = None,
+    kind: str | None = None,
+    inputs: Sequence[str] | None = None,
+    split: Any = 0.25,
+    station: str | None = None,
+    sample_type: str | None = None,
+    compare: bool | Sequence[str] = False,
+    seeds: int = 5,
+    equal: bool = False,
+    save: PathLike | None = None,
+    seed: int = 0,
+) -> "Model | Comparison":
+    """Learn to estimate `target`, a number or a label, from the table's other columns.
+
+    `settings` change a published `recipe`. `kind`, "number" or "label", overrides the guess. `split` is the share
+    of rows to test on, the number to train on, or the date where testing starts. With `compare`, a list of recipes
+    or True for all, the result is their ranking over several `seeds`; `equal` lets only their searches differ.
+    """
+    if seed < 0:
+        raise InputError(_("--seed takes a whole number from 0 up."))
+    task = Task.of(data, target, kind, inputs, station, sample_type)
+    if compare:
+        from clearwell.learning.comparing import compare_recipes
+
+        if save is not None:
+            raise InputError(_("--compare ranks recipes and saves none. Fit the best one with --recipe and --save."))
+        return compare_recipes(task, compare, recipe, settings, split, range(seed, seed + seeds), equal)
+    model = fit_task(task, recipe, settings, split, seed)
+    if save is not None:
+        model.save(save)
+    return model
+
+
+def fit_task(task: Task, recipe: str, settings: Mapping[str, Any] | None, split: Any, seed: int) -> Model:
+    chosen, everything = recipe_named(recipe, settings), np.arange(len(task.y))
+    test = task.held_out(split, seed)
+    if task.labels and len(np.unique(task.y[~test])) < 2 + (len(task.y) == len(task.labels)) * len(task.y):
+        test[:] = False  # as in a table with one sample of each class
+    progress.report(_("Training on all rows"), 0.05)
+    learner = tested = Learner.fit(task, everything, chosen, seed)
+    how = "latest" if task.times is not None else "last rows" if test[-test.sum() :].all() else "random"
+    if test.any():
+        progress.report(_("Training without the test rows"), 0.55)
+        tested = Learner.fit(task, everything[~test], chosen, seed)
+    else:
+        test, how = ~test, "training"
+    if chosen:
+        learner = learner.calibrated(tested.core.predict(task.x[test]), task.y[test])
+    bounds = physical_bounds(task.target, task.y)
+    predicted = tested.predict(task.x[test])
+    return Model(
+        target=task.target.name,
+        label=task.target.label,
+        labels=task.labels,
+        bounds=bounds,
+        inputs=task.inputs,
+        recipe=recipe,
+        seed=seed,
+        rows=len(task.y),
+        learner=learner,
+        held_out=HeldOut(
+            rows=task.rows[test],
+            observed=task.y[test],
+            predicted=predicted if task.labels else np.clip(predicted, *bounds),
+            naive=naive_answer(task, test if test.all() else ~test),
+            how=how,
+        ),
+        importance=_importance(task, learner, seed),
+        input_notes=task.notes,
+    )
+
+
+def naive_answer(task: Task, rows: np.ndarray) -> float:
+    return float(np.bincount(task.y[rows]).argmax() if task.labels else np.median(task.y[rows]))
+
+
+def _importance(task: Task, learner: Learner, seed: int) -> dict[str, float]:
+    """Each input's share of how far predictions move when its values are shuffled among the rows."""
+    rng = np.random.default_rng(seed)
+    x, donors = (task.x[rng.permutation(max(len(task.x), 200))[:200] % len(task.x)] for _draw in range(2))
+    edges = np.cumsum([0, *(len(item.encoded_names) for item in task.inputs)])
+    usual, moves = learner.core.predict(x), {}
+    for at, item in enumerate(task.inputs):
+        shuffled = x.copy()
+        shuffled[:, edges[at] : edges[at + 1]] = donors[:, edges[at] : edges[at + 1]]
+        moves[item.name] = float(np.abs(learner.core.predict(shuffled) - usual).mean())
+    total = sum(moves.values()) or 1.0
+    return {name: moves[name] / total for name in sorted(moves, key=lambda name: -moves[name])}

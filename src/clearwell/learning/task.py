@@ -1,0 +1,138 @@
+"""What is to be learned: the rows, inputs and target, and which rows are held out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from clearwell.errors import InputError
+from clearwell.learning.inputs import Input, choose_inputs, encode
+from clearwell.messages import _
+from clearwell.tables import Data, as_samples
+from clearwell.tables.blocks import is_blank
+from clearwell.tables.samples import Column
+from clearwell.tables.selection import narrowed, numeric_column, parse_time
+
+LEAST_ROWS = 5
+MAX_ROWS = 200_000
+MAX_LABELS = 30
+
+
+@dataclass(frozen=True)
+class Task:
+    """Rows are in time order where there is time. For labels, `y` holds positions in `labels`."""
+
+    source: str
+    target: Column
+    labels: list[Any] | None
+    inputs: list[Input]
+    x: np.ndarray
+    y: np.ndarray
+    times: pd.Series | None
+    rows: np.ndarray  # each row's position in the table
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        data: Data,
+        target: str,
+        kind: str | None = None,
+        inputs: Sequence[str] | None = None,
+        station: str | None = None,
+        sample_type: str | None = None,
+    ) -> Self:
+        samples = as_samples(data)
+        if kind not in (None, "number", "label"):
+            raise InputError(_("{option} takes one of: {choices}", option="--kind", choices="number, label"))
+        column = numeric_column(samples, target) if kind == "number" else samples.column(target)
+        table, notes = samples.table.reset_index(drop=True), [samples.brief] if samples.brief else []
+        if isinstance(data, pd.DataFrame) and kind != "number" and _is_numbered_text(data, column, len(table)):
+            table[column.name] = data[column.header].array
+        table = table[~is_blank(table)]
+        if station is not None:
+            table = narrowed(samples.source, table, "station", station, "--station", column.name)
+        if column.name != "sample_type":
+            table = narrowed(samples.source, table, "sample_type", sample_type, "--sample-type", column.name)
+        known = table[column.name].notna() & table[column.name].ne("")
+        if not known.all():
+            notes.append(_("Rows with no {name} were left out: {n:,}.", name=column.name, n=int((~known).sum())))
+        table = table[known]
+        if not LEAST_ROWS <= len(table) <= MAX_ROWS:
+            raise InputError(
+                _("{file} has {n:,} usable rows for {name}; from {least} to {most:,} are needed.", file=samples.source, n=len(table), name=column.name, least=LEAST_ROWS, most=MAX_ROWS)
+            )
+        is_timed = "time" in table and table["time"].nunique() >= 4
+        table = table.sort_values("time", kind="stable", na_position="first") if is_timed else table
+        labels, y = _outcomes(samples.source, column, table[column.name], kind)
+        chosen = choose_inputs(samples, table, column, labels is not None, [inputs] if isinstance(inputs, str) else inputs, notes)
+        return cls(samples.source, column, labels, chosen, encode(chosen, table), y, table["time"] if is_timed else None, table.index.to_numpy(), notes)
+
+    def held_out(self, split: Any, seed: int) -> np.ndarray:
+        """A mask of the test rows. `split` is the share to hold out, the number of rows to train on, or a date.
+
+        With time, the latest rows are held out. Without, a number takes the first rows, and a share a random draw.
+        """
+        count, split = len(self.y), _as_number(split)
+        if isinstance(split, float) and 0 <= split < 1:
+            size = round(split * count)
+            order = np.arange(count) if self.times is not None else self._shuffled(np.arange(count), seed)
+            test = np.isin(np.arange(count), order[count - size :])
+        elif isinstance(split, float) and split.is_integer() and split < count:
+            test = np.arange(count) >= split
+        elif self.times is not None:
+            test = (self.times >= parse_time(split, self.times, "--split")).to_numpy()
+        else:
+            test = np.ones(count, bool)
+        if count - test.sum() < 3 or (split and not test.any()):
+            raise InputError(
+                _("--split must leave rows on both sides. It is a share such as 0.25, a number of training rows, or a date.")
+            )
+        return test
+
+    def _shuffled(self, rows: np.ndarray, seed: int) -> np.ndarray:
+        """Shuffle so that every stretch holds each label in proportion, and a label's only row comes first."""
+        rows = np.random.default_rng(seed).permutation(rows)
+        if self.labels is None:
+            return rows
+        within = pd.Series(self.y[rows]).groupby(self.y[rows])
+        return rows[np.argsort((within.cumcount() / within.transform("size")).to_numpy(), kind="stable")]
+
+    def folds(self, rows: np.ndarray, seed: int) -> np.ndarray:
+        """A fold for each of `rows`: stretches of time where there is time, since neighbours in time are alike."""
+        count = min(len(rows), 5 if len(rows) < 3000 else 3)
+        if self.times is not None:
+            return np.arange(len(rows)) * count // len(rows)
+        shuffled = np.random.default_rng(seed).permutation(len(rows))
+        folds = np.empty(len(rows), int)
+        folds[shuffled[np.argsort(self.y[rows][shuffled], kind="stable")] if self.labels else shuffled] = np.arange(len(rows)) % count
+        return folds
+
+
+def _as_number(split: Any) -> Any:
+    try:
+        return float(split)
+    except (TypeError, ValueError):
+        return split
+
+
+def _is_numbered_text(frame: pd.DataFrame, column: Column, rows: int) -> bool:
+    """Labels such as "1" and "2", which the reader takes for numbers."""
+    if column.key or column.header not in frame or len(frame) != rows or frame[column.header].dtype.kind != "O":
+        return False
+    return all(isinstance(label, str) and label.isdigit() for label in frame[column.header].dropna()) and frame[column.header].nunique() <= 6
+
+
+def _outcomes(source: str, column: Column, values: pd.Series, kind: str | None) -> tuple[list[Any] | None, np.ndarray]:
+    is_number = values.dtype.kind in "iuf" and (bool(column.key) or not values.isin([0, 1]).all())
+    if kind == "number" or (kind is None and is_number):
+        return None, values.to_numpy(float)
+    found = values.unique().tolist()
+    labels = sorted((label if isinstance(label, bool | int | float) else str(label) for label in found), key=lambda label: (isinstance(label, str), label))
+    if not 2 <= len(labels) <= MAX_LABELS:
+        raise InputError(
+            _("{file}: {name} has {n:,} different labels; from 2 to {most} are needed.", file=source, name=column.name, n=len(labels), most=MAX_LABELS)
+        )
+    return labels, pd.Index(map(str, labels)).get_indexer([str(label) for label in values.tolist()])
