@@ -43,6 +43,8 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("dosing", "neural"):
+        return import_module(f"clearwell.{name}")
     for package, names in _PACKAGES.items():
         if name in names:
             return getattr(import_module(f"clearwell.{package}"), name)

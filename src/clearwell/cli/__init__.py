@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from clearwell.cli import forecasts, tables
+from clearwell.cli import forecasts, models, tables
 from clearwell.errors import InputError
 from clearwell.messages import _
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(tables.commands)
 app.add_typer(forecasts.commands)
+app.add_typer(models.commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import clearwell
+from clearwell.cli.shared import RecipeName, Settings, pairs
 from clearwell.cli.shared import Out, SampleType, Save, Seed, Station, group, job, option, progress_bar, reading, show
 from clearwell.messages import _
 
@@ -43,9 +44,11 @@ def _request(
     ] = None,
     threshold: Annotated[float, option(_("The chance that makes a warning."))] = 0.5,
     action: Annotated[str, option(_("Your own advice, shown with a warning."))] = "",
+    recipe: RecipeName = "auto",
+    settings: Settings = None,
     seed: Seed = 0,
 ) -> dict[str, Any]:
-    return locals() | {"known_ahead": known_ahead or ()}
+    return locals() | {"known_ahead": known_ahead or (), "settings": pairs(settings, "--set")}
 
 
 @commands.command(help=_("Forecast an indicator or a flow, with a 90% range."))

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import clearwell
-from clearwell.cli.shared import Out, group, job, option, reading
+from clearwell.cli.shared import Out, Seed, group, job, option, reading
 from clearwell.messages import _
 
 commands = typer.Typer()
@@ -33,8 +33,10 @@ def grade(
     register: Annotated[Path | None, option(_("A table of station, city, basin, water and target."))] = None,
     period: Annotated[str | None, option(_("Summarise by month or year."))] = None,
     sample_type: Annotated[str | None, option(_("finished or tap, for rows that do not say."))] = None,
+    recipe: Annotated[str | None, option(_("Add a network's continuous grade, by a recipe such as ga-bp."))] = None,
     out: Out = None,
+    seed: Seed = 0,
 ) -> Any:
     return clearwell.grade(
-        samples, standard, lake=lake or (), register=register, period=period, sample_type=sample_type
+        samples, standard, recipe=recipe, seed=seed, lake=lake or (), register=register, period=period, sample_type=sample_type
     )

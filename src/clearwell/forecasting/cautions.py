@@ -5,7 +5,7 @@ import pandas as pd
 
 from clearwell.forecasting.model import ForecastModel, Issued, day_of_year
 from clearwell.forecasting.series import Series
-from clearwell.forecasting.steps import MONTH
+from clearwell.durations import MONTH
 from clearwell.messages import _
 from clearwell.results import number_text, time_text
 

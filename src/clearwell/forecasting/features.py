@@ -17,7 +17,7 @@ from clearwell.forecasting.history import (
     smoothed,
 )
 from clearwell.forecasting.series import Series
-from clearwell.forecasting.steps import DAY, MONTH
+from clearwell.durations import DAY, MONTH
 from clearwell.learning.scaling import Warp
 from clearwell.learning.stored import Stored
 

@@ -18,7 +18,8 @@ from clearwell.forecasting.model import ForecastModel, Issued
 from clearwell.forecasting.request import Request, require_same_series
 from clearwell.forecasting.results import Backtest, Forecast, Skill
 from clearwell.forecasting.series import Series
-from clearwell.forecasting.steps import MAX_HORIZON, Duration
+from clearwell.durations import Duration
+from clearwell.forecasting.steps import MAX_HORIZON
 from clearwell.messages import _
 from clearwell.output import PathLike
 from clearwell.results import time_text
@@ -44,6 +45,7 @@ def forecast(
     `station` and `sample_type` pick one series. `step` averages readings to a coarser step. `known_ahead` names
     inputs whose future rows are in the table. `limit`, a number or a class of `standard`, adds the chance of
     crossing it (downward with `below`); a chance of `threshold` makes a warning, which ends with `action`.
+    `recipe` runs a published method, with any `settings` changed, in place of the default blend.
     """
     samples, request = as_samples(data), Request(horizon, **options)
     saved = model if model is None or isinstance(model, ForecastModel) else ForecastModel.load(model)
@@ -68,7 +70,7 @@ def forecast_series(samples: Samples, target: str, request: Request, model: Fore
     # Where the latest rows lack the target, the steps count on from the last row and so reach further.
     gap = series.last_row - origin if series.last_row - origin <= min(max(3 * horizon, 14), MAX_HORIZON) else 0
     if model is None:
-        model = ForecastModel.fit(series, horizon + gap, request.seed, request.inputs_ahead(samples))
+        model = request.fit(samples, series, horizon + gap)
         model = model.model_copy(update={"asked": horizon})
     else:
         require_same_series(model, series, samples)
@@ -90,6 +92,7 @@ def forecast_series(samples: Samples, target: str, request: Request, model: Fore
     table = _table(series, issued, watch).iloc[shown].drop(columns=["origin", "observed"]).reset_index(drop=True)
     table["step"] -= gap
     choice = verdicts.choice[-1]
+    is_blend = choice == BLEND and not verdicts.as_published
     held_out, last = _held_out(model, series, verdicts)
     return Forecast(
         table=table,
@@ -100,10 +103,8 @@ def forecast_series(samples: Samples, target: str, request: Request, model: Fore
         skill=Skill.of(held_out, last),
         notes=notes,
         cautions=cautions_for(model, series, table, gap, max(beyond, 0), issued),
-        method="blend" if choice == BLEND else simple.NAMES[choice],
-        weights=dict(zip(model.member_names, verdicts.weights[-1].round(3).tolist(), strict=True))
-        if choice == BLEND
-        else {},
+        method="blend" if is_blend else model.member_names[choice],
+        weights=dict(zip(model.member_names, verdicts.weights[-1].round(3).tolist(), strict=True)) if is_blend else {},
         held_out=held_out,
         alert=Alert.of(watch, table, issued.errors_seen[0, shown]) if watch else None,
     )
@@ -179,9 +180,7 @@ def backtest_series(samples: Samples, target: str, request: Request, start: Any,
     pieces, fallbacks = [], 0
     for done, (first, end) in enumerate(pairwise(edges)):
         with progress.share(done / (len(edges) - 1), (done + 1) / (len(edges) - 1)):
-            model = ForecastModel.fit(
-                series.until(origins[first] + 1), horizon, request.seed, request.inputs_ahead(samples)
-            )
+            model = request.fit(samples, series.until(origins[first] + 1), horizon)
             progress.report(_("Forecasting from each reading"), 0.8)
         verdicts = model.verdicts(series.until(origins[end - 1] + horizon + 1))
         issued = model.issue(

@@ -46,6 +46,7 @@ class Verdicts:
 
     ledger: Ledger
     warp: Warp
+    as_published: bool = False  # the last member is a recipe that the user asked for; it is neither blended nor dropped
 
     @cached_property
     def known_from(self) -> np.ndarray:
@@ -91,7 +92,7 @@ class Verdicts:
         return self._weights_and_blend[0]
 
     def candidate(self, choice: int) -> np.ndarray:
-        return self._weights_and_blend[1] if choice == BLEND else self.ledger.members[:, :, choice].astype(float)
+        return self._weights_and_blend[1] if choice == BLEND and not self.as_published else self.ledger.members[:, :, choice].astype(float)
 
     @cached_property
     def _errors(self) -> np.ndarray:
@@ -114,6 +115,8 @@ class Verdicts:
     @cached_property
     def choice(self) -> np.ndarray:
         """The blend while it beats the last reading, and is not far behind the best simple answer."""
+        if self.as_published:
+            return np.full(len(self.ledger.slots), BLEND)
         if not self.has_blend:
             return self.best_simple
         losses = _recent_sums(self._errors)

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from clearwell import progress
-from clearwell.forecasting import simple, trained
+from clearwell.forecasting import simple
+from clearwell.forecasting.by_recipe import ByRecipe
+from clearwell.learning.recipes import Recipe
 from clearwell.forecasting.features import Design
 from clearwell.forecasting.history import ahead
 from clearwell.forecasting.ledger import Ledger, Verdicts
 from clearwell.forecasting.series import Series
 from clearwell.forecasting.spread import WINDOW, outlook
-from clearwell.forecasting.steps import DAY, Step
+from clearwell.durations import DAY
+from clearwell.forecasting.steps import Step
 from clearwell.forecasting.trained import Lessons, Trained
 from clearwell.learning.stored import StoredModel
 from clearwell.messages import _
@@ -69,32 +72,34 @@ class ForecastModel(StoredModel):
     bounds: tuple[float | None, float | None]
     days_seen: list[int]  # of the year, from 0
     design: Design
-    members: Trained | None
+    members: Trained | ByRecipe | None
     ledger: Ledger
 
     @classmethod
-    def fit(cls, history: Series, horizon: int, seed: int, known_ahead: list[str]) -> Self:
+    def fit(cls, history: Series, horizon: int, seed: int, known_ahead: list[str], recipe: Recipe | None) -> Self:
         design, origins = Design.suited_to(history, known_ahead), history.origins
         # Found again from these rows alone: the reader's flags may have seen later ones.
         real = np.ones(len(history.values), bool)
         real[origins[Readings(history.values[origins], origins, np.zeros_like(origins)).filled()]] = False
         held_out = min(len(origins) * 3 // 10, WINDOW, max(_LEDGER_CELLS // horizon, 300, 3 * horizon))
-        recent, members = origins[-held_out:], None
-        early = _lessons(history.until(recent[0] + 1), design, horizon, real)
-        if (
-            len(origins) >= LEAST_TO_TRAIN
-            and np.count_nonzero(~np.isnan(early.changes[:, -1])) >= 30
-            and np.nanmax(np.abs(early.changes)) > 0
-        ):
+        recent, members = origins[-max(held_out, 2) :], None
+
+        def trained_on(rows: Series) -> Trained | ByRecipe:
+            if recipe:
+                return ByRecipe.fit(recipe, rows, design, horizon, seed)
+            return Trained.fit(_lessons(rows, design, horizon, real), seed)
+
+        early = history.until(recent[0] + 1)
+        if recipe or (len(origins) >= LEAST_TO_TRAIN and _has_enough_to_teach(early, horizon, real)):
             progress.report(_("Training on the older readings, to test on the newer"), 0.1)
-            members = Trained.fit(early, seed)
+            members = trained_on(early)
         else:
             recent = origins[-min(WINDOW, 20 * _LEDGER_CELLS // horizon) :]
         ledger = _entries(history, design, members, recent[:-1], horizon)
         ledger.observed[(ahead(real, recent[:-1], horizon) == 0) | ~real[recent[:-1], None]] = np.nan
         if members is not None:
             progress.report(_("Training on all readings"), 0.5)
-            members = Trained.fit(_lessons(history, design, horizon, real), seed)
+            members = trained_on(history)
         values = history.values[origins]
         return cls(
             target=history.target.name,
@@ -128,14 +133,20 @@ class ForecastModel(StoredModel):
     __str__ = __repr__
 
     @property
+    def input_names(self) -> list[str]:
+        if self.members is None:
+            return []
+        return self.members.inputs if isinstance(self.members, ByRecipe) else [*self.design.inputs, *self.design.known_ahead]
+
+    @property
     def member_names(self) -> tuple[str, ...]:
-        return simple.NAMES + (trained.NAMES if self.members else ())
+        return simple.NAMES + (self.members.names if self.members else ())
 
     def verdicts(self, series: Series) -> Verdicts:
         """Carry the ledger on over the readings since training."""
         origins = series.origins[series.origins + series.first_slot >= self.trained_until]
         later = _entries(series, self.design, self.members, origins, self.horizon)
-        return Verdicts(self.ledger.then(later), self.design.warp)
+        return Verdicts(self.ledger.then(later), self.design.warp, isinstance(self.members, ByRecipe))
 
     def simple_verdicts(self, series: Series, horizon: int) -> Verdicts:
         """A ledger of the simple answers alone, which can reach any step."""
@@ -171,13 +182,18 @@ class ForecastModel(StoredModel):
 
     def in_unseen_season(self, slots: np.ndarray, horizon: int) -> np.ndarray:
         """Which target times lie over a month from any day of the year that was trained on or has passed since."""
-        if self.step.length > 16 * DAY and self.readings >= 12:
+        if isinstance(self.members, ByRecipe) or (self.step.length > 16 * DAY and self.readings >= 12):
             return np.zeros((len(slots), horizon), bool)
         apart = np.abs(np.arange(366)[:, None] - np.array(self.days_seen))
         far = np.minimum(apart, 366 - apart).min(axis=1) > _UNSEEN_DAYS
         targets = slots[:, None] + np.arange(1, horizon + 1)
         beyond_origin = np.arange(1, horizon + 1) * self.step.length > _UNSEEN_DAYS * DAY
         return far[day_of_year(self.step.times(targets))] & beyond_origin
+
+
+def _has_enough_to_teach(history: Series, horizon: int, real: np.ndarray) -> bool:
+    values = np.where(real[: len(history.values)], history.values, np.nan)
+    return np.count_nonzero(~np.isnan(values[horizon:] - values[:-horizon])) >= 30 and np.nanmax(values) > np.nanmin(values)
 
 
 def _lessons(history: Series, design: Design, horizon: int, real: np.ndarray) -> Lessons:
@@ -190,10 +206,12 @@ def _lessons(history: Series, design: Design, horizon: int, real: np.ndarray) ->
     return Lessons(design.features(history, origins, horizon), changes, weight)
 
 
-def _entries(series: Series, design: Design, members: Trained | None, origins: np.ndarray, horizon: int) -> Ledger:
+def _entries(series: Series, design: Design, members: Trained | ByRecipe | None, origins: np.ndarray, horizon: int) -> Ledger:
     warped = design.warp.apply(series.values)
     answers = simple.simple_answers(warped, origins, horizon, series.step.cycles)
-    if members is not None:
+    if isinstance(members, ByRecipe):
+        answers = np.concatenate([answers, design.warp.apply(members.predict(series, origins))[:, :, None]], axis=2)
+    elif members is not None:
         changes = members.predict(design.features(series, origins, horizon))
         answers = np.concatenate([answers, warped[origins, None, None] + changes], axis=2)
     return Ledger(

@@ -1,6 +1,6 @@
 """Checking what the user asked for, and turning it into a series."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -11,7 +11,9 @@ from clearwell.errors import InputError
 from clearwell.forecasting.limits import Watch
 from clearwell.forecasting.model import ForecastModel
 from clearwell.forecasting.series import Series, make_series
-from clearwell.forecasting.steps import MAX_HORIZON, Duration, Step
+from clearwell.durations import Duration
+from clearwell.forecasting.steps import MAX_HORIZON, Step
+from clearwell.learning.recipes import AUTO, recipe_named
 from clearwell.messages import _, listed
 from clearwell.tables import Samples
 from clearwell.tables.selection import numeric_column, one_series
@@ -31,6 +33,8 @@ class Request:
     below: bool | None = None
     threshold: float = 0.5
     action: str = ""
+    recipe: str = AUTO
+    settings: Mapping[str, Any] | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -74,6 +78,12 @@ class Request:
             )
         return steps
 
+    def fit(self, samples: Samples, history: Series, steps: int) -> ForecastModel:
+        recipe = recipe_named(self.recipe, self.settings)
+        if recipe and self.known_ahead:
+            raise InputError(_("Only the recipe auto takes inputs that are known ahead."))
+        return ForecastModel.fit(history, steps, self.seed, self.inputs_ahead(samples), recipe)
+
     def watch(self, series: Series) -> Watch | None:
         if self.limit is None:
             return None
@@ -92,7 +102,7 @@ def require_same_series(model: ForecastModel, series: Series, samples: Samples) 
                 asked=series.station,
             )
         )
-    if missing := [name for name in model.design.inputs | model.design.known_ahead if name not in series.others]:
+    if missing := [name for name in model.input_names if name not in series.others]:
         raise InputError(
             _(
                 "{file} lacks columns that the model uses: {names}. Add them, or fit again.",

@@ -113,6 +113,8 @@ class Forecast(_OfSeries):
     def remarks(self) -> list[str]:
         if self.method == "blend":
             method = _("Method: a blend of swarm-started networks, trees, a linear model and simple answers.")
+        elif self.method not in simple.NAMES:
+            method = _("Method: the published recipe {name}, with no fallback.", name=self.method)
         elif self.model.members is not None:
             method = _(
                 "The trained models did not beat the simple answers on held-out readings, so this falls back to "

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from clearwell.errors import InputError
-from clearwell.forecasting.steps import Duration, Step
+from clearwell.durations import Duration
+from clearwell.forecasting.steps import Step
 from clearwell.messages import _, listed
 from clearwell.results import time_text
 from clearwell.tables import Samples

@@ -9,29 +9,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from clearwell.durations import DAY, HOUR, MONTH, Duration, duration_seconds
 from clearwell.errors import InputError
 from clearwell.learning.stored import Stored
 from clearwell.messages import _, ngettext
 
-HOUR, DAY = 3600, 86400
-MONTH = round(365.25 * DAY / 12)
 MAX_HORIZON = 750
-Duration = int | str | timedelta
 
 _USUAL_STEPS = [60 * minutes for minutes in (1, 2, 5, 10, 15, 20, 30)] + [
     HOUR * hours for hours in (1, 2, 3, 4, 6, 8, 12, 24, 168)
 ]
-_UNITS = {
-    60: "min|mins|minutes?|分钟",
-    HOUR: "h|hrs?|hours?|个?小时",
-    DAY: "d|days?|天|日",
-    7 * DAY: "w|wks?|weeks?|周|个?星期",
-    MONTH // 3: "dekads?|旬",
-    MONTH // 2: "half-?months?|半个?月",
-    MONTH: "mo|mons?|months?|个?月",
-    3 * MONTH: "q|quarters?|个?季度?",
-    12 * MONTH: "y|yrs?|years?|年",
-}
 
 
 class Step(Stored):
@@ -84,7 +71,7 @@ class Step(Stored):
         if isinstance(duration, Integral) or re.fullmatch(r"\s*[-+]?\d{1,9}\s*", str(duration)):
             steps = int(duration)  # type: ignore[arg-type]
         else:
-            exact = duration_seconds(duration, option) / self.length
+            exact = duration_seconds(str(duration) if isinstance(duration, float) else duration, option) / self.length
             steps = round(exact) if abs(exact - round(exact)) < 0.06 * exact else ceil(exact)
         if steps < 1:
             raise InputError(_("{option} must be at least one step.", option=option))
@@ -178,23 +165,6 @@ class Step(Stored):
         part = np.searchsorted(starts, day, side="right") - 1
         days = tuple(int(np.median(day[part == at])) if at in part else start for at, start in enumerate(starts))
         return cls(months=1, starts=starts, days=days, offset=_habit(_seconds(times) % DAY))
-
-
-def duration_seconds(duration: Duration, option: str) -> int:
-    if isinstance(duration, timedelta):
-        return round(duration.total_seconds())
-    if found := re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?)?\s*(\D+?)\s*", str(duration)):
-        unit = "mo" if found[2] == "M" else found[2].lower()
-        for seconds, spellings in _UNITS.items():
-            if re.fullmatch(spellings, unit):
-                return round(float(found[1] or 1) * seconds)
-    raise InputError(
-        _(
-            "{option}: {text!r} is not a duration. Write it like 30min, 24h, 7d, 2w or 3mo.",
-            option=option,
-            text=duration,
-        )
-    )
 
 
 def _seconds(times: np.ndarray) -> np.ndarray:

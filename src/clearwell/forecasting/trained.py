@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from clearwell.learning.stored import Array, Stored
 from clearwell.neural import LBFGS, BPNetwork, Objective, SearchSpace, Swarm, train
 from clearwell.neural.runtime import single_threaded_blas
 
-NAMES = ("network", "trees", "median trees", "linear")
 _HUBER = 0.2  # of the mean change; so close to the absolute error that the members aim at the median
 _MOST_ROWS = 12_000
 _MOST_TARGETS = 300_000
@@ -52,6 +51,8 @@ class Lessons:
 class Trained(Stored):
     """The smooth trees and the linear model see moves in units of recent roughness, which carries a pattern from
     calm times over to rough ones. The network and the median trees see them as they are, so the errors differ."""
+
+    names: ClassVar = ("network", "trees", "median trees", "linear")
 
     typical: Array  # the mean size of a change, per step
     network_scaler: Scaler

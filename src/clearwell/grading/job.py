@@ -35,12 +35,14 @@ def grade(
     register: PathLike | pd.DataFrame | None = None,
     period: str | None = None,
     sample_type: str | None = None,
+    recipe: str | None = None,
+    seed: int = 0,
 ) -> Grades:
     """Grade each sample by a built-in standard, or by a table of the user's own limits.
 
     `lake` names the stations that are lakes or reservoirs; a `register` can say that too, with each station's city,
     basin and target. `period`, "month" or "year", sets the summaries in `.details`. `sample_type`, "finished" or
-    "tap", stands for rows that give none.
+    "tap", stands for rows that give none. A `recipe` adds `network_grade`, which has no legal standing.
     """
     samples, chosen = as_samples(data), find_standard(standard)
     table = samples.table
@@ -79,6 +81,11 @@ def grade(
     columns |= trophic_columns({key: item.values for key, item in measured.items()})
     if chosen.water:
         columns["water"] = pd.Categorical.from_codes(rules.is_lake.astype(np.int8), ["river", "lake"])
+    if recipe:
+        from clearwell.grading.network import network_grades
+
+        columns["network_grade"] = network_grades(rules, {key: measured[key] for key in classed}, recipe, seed)
+        cautions.append(_("The network's grade (1 is class I) weighs all indicators together. It has no legal standing."))
     graded = pd.DataFrame(columns, copy=False).set_axis(table.index)
     notes = [samples.brief] if samples.brief else []
     return Grades(graded, notes, cautions, Assessed(keys, measured, classed, rules), period, entries)

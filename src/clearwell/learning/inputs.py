@@ -87,15 +87,19 @@ def _unfit(column: Column, values: pd.Series) -> str | None:
     role = (words.role_of(column.header) or "-")[0]
     if role == "verdict":
         return _("they are verdicts on the sample")
-    if column.key:
-        return None
-    if values.dtype.kind in "iuf":
-        steps = np.diff(np.sort(known.to_numpy(float)))
-        counts_rows = len(known) > 5 and (steps == 1).mean() > 0.8 and steps.min() >= 1 and role != "year"
-        counts_rows = counts_rows and (known.is_monotonic_increasing or known.is_monotonic_decreasing)
-    else:
-        counts_rows = values.dtype.kind not in "Ob" or known.nunique() > min(_MOST_CATEGORIES, max(len(known) // 3, 2))
-    return _("they are ids or free text") if counts_rows or role in ("id", "station_code") or _ID_WORDS.search(column.header) else None
+    return _("they are ids or free text") if is_id(column, values) else None
+
+
+def is_id(column: Column, values: pd.Series) -> bool:
+    known, role = values.dropna(), (words.role_of(column.header) or "-")[0]
+    if column.key or role == "year":
+        return False
+    if role in ("id", "station_code") or _ID_WORDS.search(column.header):
+        return True
+    if values.dtype.kind not in "iuf":
+        return values.dtype.kind not in "Ob" or known.nunique() > min(_MOST_CATEGORIES, max(len(known) // 3, 2))
+    steps = np.diff(known.to_numpy(float))
+    return len(known) > 5 and any((way * steps == 1).mean() > 0.8 and (way * steps).min() >= 1 for way in (1, -1))
 
 
 def _restates(column: Column, values: pd.Series, target: Column, outcomes: pd.Series, is_label: bool) -> bool:
@@ -122,14 +126,14 @@ def _restates(column: Column, values: pd.Series, target: Column, outcomes: pd.Se
 
 def matched_table(samples: Samples, inputs: Sequence[Input]) -> pd.DataFrame:
     """The model's columns of a new table, in the model's units."""
-    found = {item.name: _matched(samples, item) for item in inputs}
+    found = {item.name: matched_column(samples, item) for item in inputs}
     if missing := [name for name, values in found.items() if values is None]:
         text = _("{file} lacks columns that the model uses: {names}. Add them, or fit again.", file=samples.source, names=listed(missing, 30))
         raise InputError(" ".join([text, *(note for note in samples.notes if any(f" {name}" in note for name in missing))]))
     return pd.DataFrame(found, index=samples.table.index)
 
 
-def _matched(samples: Samples, item: Input) -> pd.Series | None:
+def matched_column(samples: Samples, item: Input) -> pd.Series | None:
     if column := samples.find(item.name):
         values = samples.table[column.name]
         if item.range is not None and values.dtype.kind not in "iuf":

@@ -48,11 +48,18 @@ class Networks(Stored):
             curves=[Curve.of(run) for run in trained[0][1]],
         )
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _network(self) -> Network:
         shape = (self.inputs, self.hidden, self.outputs, self.output, self.linear_path)
-        network = RBFNetwork(*shape) if self.unit == "gaussian" else BPNetwork(*shape, self.unit)
+        return RBFNetwork(*shape) if self.unit == "gaussian" else BPNetwork(*shape, self.unit)
+
+    def outputs_for(self, x: np.ndarray) -> np.ndarray:
+        """`predict` for networks too small for BLAS to use threads, without the cost of limiting them."""
+        return np.sum([self._network.predict(weights, x) for weights in self.weights], axis=0) / len(self.weights)
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
         with single_threaded_blas():
-            return np.mean([network.predict(weights, x) for weights in self.weights], axis=0)
+            return self.outputs_for(x)
 
 
 class Trees(Stored):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from clearwell.neural import kernels
@@ -159,7 +160,7 @@ class RBFNetwork(Network):
         return kernels.GAUSSIAN
 
     def _exponents(self, layers: Layers, x: np.ndarray) -> np.ndarray:
-        distances = np.column_stack([np.square(x - centre).sum(axis=1) for centre in layers.first])
+        distances = cdist(x, layers.first, "sqeuclidean")
         return 0.5 * distances * np.exp(-2 * layers.offsets)
 
     def _units(self, layers: Layers, x: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from clearwell.results import Result
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-ENDINGS = (".csv", ".xlsx", ".json", ".html")
+ENDINGS = (".csv", ".xlsx", ".json", ".html", ".svg")
 
 
 def figures(result: Result) -> "list[Figure]":
@@ -48,6 +48,10 @@ def write(result: Result, path: output.PathLike) -> None:
     ending, tables = require_ending(path), {"table": result.table, **result.details}
     if ending == ".html":
         report(result, path)
+    elif ending == ".svg":
+        from clearwell.reports.svg import write_svg
+
+        write_svg(figures(result), path)
     elif ending == ".csv":
         output.write_csv(result.table, path)
     elif ending == ".json":

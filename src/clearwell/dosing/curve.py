@@ -1,0 +1,131 @@
+"""The dose as a function of raw water: a power law, plus a swarm-trained RBF for what the law misses."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from clearwell.learning.members import Networks, robust_ridge
+from clearwell.learning.scaling import Scaler, Warp
+from clearwell.learning.stored import Array, Stored
+from clearwell.neural import LevenbergMarquardt, Objective, RBFNetwork, Swarm, train
+from clearwell.neural.runtime import single_threaded_blas
+
+_KNOTS = 24
+_MOST_ROWS = 4000
+_LEAST_TURBIDITY = 0.05
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Rows in time order. `x` has a column for each name."""
+
+    names: list[str]
+    x: np.ndarray
+    doses: np.ndarray
+
+    def take(self, rows: slice) -> "Lessons":
+        return Lessons(self.names, self.x[rows], self.doses[rows])
+
+
+class DoseCurve(Stored):
+    """The model is of the dose's logarithm, so the dose is positive.
+
+    Along turbidity it is read at fixed knots, made non-decreasing there, and joined by straight lines. Above the last
+    knot it goes on as a power law; below the first it stays level. Other inputs stop at their training range.
+    """
+
+    names: list[str]
+    warps: list[Warp]
+    scaler: Scaler
+    lowest: Array
+    highest: Array
+    law: Array  # a slope for each term of `_terms`, then the intercept
+    network: Networks | None
+    trust: float  # the share of the RBF's correction that is applied
+    residual_size: float
+
+    @classmethod
+    def fit(cls, lessons: Lessons, seed: int, *, with_network: bool = True) -> Self:
+        names, y = lessons.names, np.log(lessons.doses)
+        warps = [Warp(shift=_LEAST_TURBIDITY) if name == "turbidity" else Warp.suited_to(column) for name, column in zip(names, lessons.x.T, strict=True)]
+        warped = _warped(warps, lessons.x)
+        scaler = Scaler.standard(warped, clip=None)
+        z = scaler.apply(warped)
+        # A few wild readings must not stretch the range in which the curve is believed.
+        lowest, highest = np.quantile(z, [0.002, 0.998], axis=0, method="nearest")
+        z = np.clip(z, lowest, highest)
+        weight = 0.5 ** np.linspace(1, -1, len(y))  # chemicals and practice drift
+        with single_threaded_blas():
+            law = robust_ridge(_terms(names, z), y, weight, penalty=0.5, delta=0.3)
+        residuals = y - _terms(names, z) @ law[:-1] - law[-1]
+        size, network = float(residuals.std()), None
+        if with_network and len(y) >= 30 and size > 1e-9:
+            rng = np.random.default_rng(seed)
+            rows = rng.permutation(len(y))[:_MOST_ROWS]
+            shape = RBFNetwork(len(names), 3 if len(y) < 300 else 6)
+            objective = Objective(shape, z[rows], residuals[rows, None] / size, weight[rows, None], "huber", 0.3)
+            trained = [train(objective, rng, Swarm(size=40, steps=100), LevenbergMarquardt(steps=20, tolerance=1e-4)) for _each in range(2)]
+            network = Networks.of(shape, trained)
+        return cls(names=names, warps=warps, scaler=scaler, lowest=lowest, highest=highest, law=law, network=network, trust=1, residual_size=size)
+
+    def _unconstrained(self, z: np.ndarray) -> np.ndarray:
+        logs = _terms(self.names, z) @ self.law[:-1] + self.law[-1]
+        if self.network and self.trust:
+            logs += self.trust * self.residual_size * self.network.outputs_for(z)[:, 0]
+        return logs
+
+    @cached_property
+    def _knots(self) -> tuple[int, np.ndarray] | None:
+        if "turbidity" not in self.names:
+            return None
+        at = self.names.index("turbidity")
+        return (at, np.linspace(self.lowest[at], self.highest[at], _KNOTS)) if self.highest[at] > self.lowest[at] else None
+
+    def doses(self, x: np.ndarray) -> np.ndarray:
+        if len(x) > 5000:
+            return np.concatenate([self.doses(x[first : first + 5000]) for first in range(0, len(x), 5000)])
+        free = self.scaler.apply(_warped(self.warps, x))
+        z = np.minimum(np.maximum(free, self.lowest), self.highest)
+        if self._knots is None:
+            return np.exp(self._unconstrained(z))
+        at, knots = self._knots
+        along = np.repeat(z, _KNOTS, axis=0)
+        along[:, at] = np.tile(knots, len(z))
+        logs = self._unconstrained(along).reshape(len(z), _KNOTS)
+        # Both envelopes never fall, so their mean does not, and it stays nearer the data than either.
+        logs = (np.maximum.accumulate(logs, axis=1) + np.minimum.accumulate(logs[:, ::-1], axis=1)[:, ::-1]) / 2
+        spacing, rows = knots[1] - knots[0], np.arange(len(z))
+        place = (z[:, at] - knots[0]) / spacing
+        below = np.minimum(place.astype(int), _KNOTS - 2)
+        inside = logs[rows, below] + (place - below) * (logs[rows, below + 1] - logs[rows, below])
+        # At most in proportion to turbidity.
+        slope = np.minimum((logs[:, -1] - logs[:, -9]) / (8 * spacing), self.scaler.spread[at])
+        return np.exp(inside + slope * np.maximum(free[:, at] - knots[-1], 0))
+
+
+def _warped(warps: list[Warp], x: np.ndarray) -> np.ndarray:
+    warped = np.array(x, float)
+    for at, warp in enumerate(warps):
+        if warp.shift is not None:
+            warped[:, at] = warp.apply(warped[:, at])
+    return warped
+
+
+def _terms(names: list[str], z: np.ndarray) -> np.ndarray:
+    """The inputs, and the term for flow and temperature: contact time matters more where the reaction is fast."""
+    if "flow" in names and "temp" in names:
+        return np.column_stack([z, z[:, names.index("flow")] * z[:, names.index("temp")]])
+    return z
+
+
+def power_law(lessons: Lessons, x: np.ndarray) -> np.ndarray:
+    """The plain rule to beat: dose as a power of turbidity, or the median dose where there is no turbidity."""
+    if "turbidity" not in lessons.names:
+        return np.full(len(x), np.median(lessons.doses))
+    at = lessons.names.index("turbidity")
+    taught, asked = (np.log(np.maximum(table[:, at], _LEAST_TURBIDITY)) for table in (lessons.x, x))
+    taught, asked = (np.where(np.isnan(logs), np.nanmedian(taught), logs) for logs in (taught, asked))
+    slope = np.cov(taught, np.log(lessons.doses))[0, 1] / (taught.var(ddof=1) or np.inf)
+    return np.exp(np.log(lessons.doses).mean() + slope * (asked - taught.mean()))

@@ -1,0 +1,153 @@
+"""A fitted dose model, and the operator's dose table."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from clearwell.dosing.curve import DoseCurve
+from clearwell.dosing.records import plant_samples
+from clearwell.errors import InputError
+from clearwell.learning.inputs import Input, encode, matched_table
+from clearwell.learning.measures import number_measures
+from clearwell.learning.model import Predictions, row_keys, row_warnings
+from clearwell.learning.stored import Array, Stored, StoredModel, checksum
+from clearwell.messages import _, listed
+from clearwell.results import Result, number_text
+from clearwell.tables import Data
+
+MOST_ANCHOR = 3  # a jar test further than this factor from the model is more likely a slip
+
+
+class Validation(Stored):
+    """The latest quarter of the records, as predicted from the earlier ones."""
+
+    observed: Array
+    predicted: Array
+    power_law: Array
+
+    def thinned(self) -> Self:
+        return type(self)(**{name: values[:: len(values) // 5000 + 1] for name, values in self})
+
+
+class DoseModel(Result, StoredModel):
+    """`anchor` multiplies every dose; a new jar test sets it."""
+
+    kind: ClassVar[str] = "dose"
+
+    chemical: Literal["coagulant", "ozone"] | None
+    dose: str
+    basis: str
+    inputs: list[Input]
+    curve: DoseCurve
+    anchor: float = 1
+    margins: tuple[float, float]
+    level_edges: list[float]
+    validation: Validation
+    rows: int
+    seed: int
+    input_notes: list[str]
+
+    def dose_for(self, raw: Mapping[str, float]) -> float:
+        """The dose in mg/L for one raw water. An input that is not given takes its usual value."""
+        return self.anchor * float(self.curve.doses(np.array([[raw.get(name, np.nan) for name in self.curve.names]], float))[0])
+
+    def score(self, doses: Any) -> Any:
+        """The paper's score, 0.1 to 0.9: which ninth of the plant's own doses a water needs."""
+        return (np.searchsorted(self.level_edges, doses) + 1) / 10
+
+    def predict(self, data: Data) -> Predictions:
+        """A dose table: mg/L with its 90% range, the score, and kg/h where the table has a flow."""
+        samples = plant_samples(data)
+        flow = samples.find("flow")
+        # Without a flow, the dose is that for the usual one.
+        table = matched_table(samples, [item for item in self.inputs if flow or item.name != "flow"]).reindex(columns=self.curve.names)
+        doses = self.anchor * self.curve.doses(encode(self.inputs, table))
+        columns = {"prediction": doses, "lower": doses * np.exp(self.margins[0]), "upper": doses * np.exp(self.margins[1])}
+        columns["score"], cautions = self.score(doses), [self.basis_text]
+        if flow and flow.unit == "m³/h":
+            columns["kg_per_hour"] = doses * samples.table["flow"].to_numpy(float) / 1000
+            cautions += [_("The flow names no unit and was taken as m³/h.")] if flow.assumed_unit else []
+        elif flow:
+            cautions.append(_("There is no kg/h, since the flow's unit is not known. Give it in m³/h."))
+        given = {name: values.array for name, values in table.items() if name == "turbidity"}
+        result = pd.DataFrame(row_keys(samples) | given | columns | row_warnings(self.inputs, table), index=table.index)
+        return Predictions(result, _("Dose (mg/L)"), [samples.brief] if samples.brief else [], cautions)
+
+    def anchored(self, jar_tests: Data | Mapping[str, float], dose: float | None = None) -> Self:
+        """Return the model scaled to agree with a new jar test: a raw water and its `dose`, or a table's last row."""
+        if isinstance(jar_tests, Mapping):
+            expected = self.dose_for(jar_tests)
+        else:
+            samples = plant_samples(jar_tests)
+            rows = pd.DataFrame({"found": dose or samples.table[samples.column(self.dose).name], "expected": self.predict(jar_tests).table["prediction"]})
+            rows = rows.loc[samples.table.sort_values("time", kind="stable").index] if "time" in samples.table else rows
+            dose, expected = rows.ffill().iloc[-1] if rows["found"].notna().iloc[-1] else (None, 1)
+        anchor = self.anchor * (dose or 0) / expected
+        if not 1 / MOST_ANCHOR <= anchor <= MOST_ANCHOR:
+            raise InputError(
+                _("The jar test's dose, {dose}, is far from the model's {expected}. Check it; if it is right, fit again.", dose=dose, expected=number_text(expected))
+            )
+        return self.model_copy(update={"anchor": float(anchor)})
+
+    @property
+    def fingerprint(self) -> str:
+        return checksum(self.model_dump(mode="json"))
+
+    @property
+    def basis_text(self) -> str:
+        if self.basis:
+            return _("Doses are in mg/L of water, {basis}.", basis=self.basis)
+        return _("Doses are in mg/L of water, on the same basis as the records' column {name!r}.", name=self.dose)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.input_notes
+
+    @property
+    def table(self) -> pd.DataFrame:
+        test = self.validation
+        return pd.DataFrame({"observed": test.observed, "prediction": test.predicted, "power_law": test.power_law})
+
+    @property
+    def shown(self) -> pd.DataFrame:
+        test = self.validation
+        guesses = {_("this model"): test.predicted, _("plain power law"): test.power_law}
+        return pd.DataFrame([{"recipe": name, **number_measures(test.observed, guess)} for name, guess in guesses.items()])
+
+    @property
+    def headline(self) -> str:
+        ours, plain = map(number_text, self.shown["mae"])
+        return _(
+            "{name}: on the latest quarter of {n:,} records the mean error is {ours} mg/L, against {plain} for a plain power law.",
+            name=self.dose,
+            n=self.rows,
+            ours=ours,
+            plain=plain,
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        texts = [self.basis_text, _("It learns from: {names}.", names=listed(self.curve.names))]
+        if not self.curve.network or not self.curve.trust:
+            texts.append(_("The RBF added nothing on later records, so only its power-law base is used."))
+        if self.anchor != 1:
+            texts.append(_("A jar test has scaled every dose by {factor:.2f}.", factor=self.anchor))
+        return texts
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        return {"chemical": self.chemical, "basis": self.basis, "anchor": self.anchor}
+
+    @property
+    def details(self) -> Mapping[str, pd.DataFrame]:
+        edges = [0, *self.level_edges, np.nan]
+        levels = pd.DataFrame({"score": np.arange(1, 10) / 10, "dose_from": edges[:-1], "dose_to": edges[1:]})
+        tables = {"measures": self.shown, "levels": levels}
+        if (turbidity := next((item for item in self.inputs if item.name == "turbidity"), None)) and turbidity.range:
+            steps = np.outer(10.0 ** np.arange(-1, 5), [1, 1.5, 2, 3, 5, 7]).ravel()
+            steps = steps[(steps >= turbidity.range[0] / 1.5) & (steps <= 2 * turbidity.range[1])]
+            doses = [self.dose_for({"turbidity": value}) for value in steps]
+            tables["dose_table"] = pd.DataFrame({"turbidity": steps, "prediction": doses, "beyond_records": steps > turbidity.range[1]})
+        return tables

@@ -1,0 +1,1 @@
+"""A simulated plant, and the comparison of control schemes on it. The controller never imports this."""

@@ -1,0 +1,50 @@
+"""A published recipe as a forecaster: one network from the latest readings to the level at each step."""
+
+from typing import Self
+
+import numpy as np
+
+from clearwell.errors import InputError
+from clearwell.forecasting.features import Design
+from clearwell.forecasting.history import ahead, lagged, latest
+from clearwell.forecasting.series import Series
+from clearwell.learning.members import Curve
+from clearwell.learning.published import Published
+from clearwell.learning.recipes import Recipe
+from clearwell.learning.stored import Stored
+from clearwell.messages import _
+
+_MOST_ROWS, _MOST_INPUTS = 5000, 60
+
+
+class ByRecipe(Stored):
+    lags: int
+    inputs: list[str]
+    network: Published
+
+    @classmethod
+    def fit(cls, recipe: Recipe, history: Series, design: Design, horizon: int, seed: int) -> Self:
+        origins = history.origins[-_MOST_ROWS:]
+        levels = ahead(history.values, origins, horizon)
+        if (~np.isnan(levels)).sum(axis=0).min() < 3:
+            raise InputError(_("{file} is too short to train {name} for this horizon. Use the recipe auto.", file=history.source, name=recipe.name))
+        lags, taught = int(np.clip(len(origins) // 10, 1, 7)), ~np.isnan(levels).all(axis=1)
+        inputs = list(history.others) if len(history.others) <= _MOST_INPUTS else list(design.inputs)
+        x = _inputs(history, origins[taught], lags, inputs)
+        return cls(lags=lags, inputs=inputs, network=Published.fit(recipe, x, levels[taught], False, seed))
+
+    def predict(self, series: Series, origins: np.ndarray) -> np.ndarray:
+        return self.network.predict(_inputs(series, origins, self.lags, self.inputs))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.network.recipe.name,)
+
+    @property
+    def curves(self) -> list[Curve]:
+        return self.network.network.curves
+
+
+def _inputs(series: Series, origins: np.ndarray, lags: int, names: list[str]) -> np.ndarray:
+    columns = [lagged(latest(series.values), steps) for steps in range(lags)] + [latest(series.others[name]) for name in names]
+    return np.column_stack([column[origins] for column in columns])

@@ -1,0 +1,99 @@
+"""Yearly tables, and the future path of each driver."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwell.errors import InputError
+from clearwell.learning.inputs import Input, matched_column
+from clearwell.messages import _, listed
+from clearwell.planning.growth import faded, kind_of, typical_growth
+from clearwell.tables import Samples, as_samples
+from clearwell.tables.grid import as_text
+from clearwell.tables.long import fill_merged
+from clearwell.water.spelling import squash
+
+MAX_YEARS_AHEAD = 60
+
+
+def by_year(samples: Samples, table: pd.DataFrame) -> pd.DataFrame:
+    if "time" not in table or table["time"].isna().any():
+        raise InputError(_('{file} needs a year in every row. Name its column with --column "HEADER=year".', file=samples.source))
+    years = table["time"].dt.year
+    if years.duplicated().any():
+        raise InputError(
+            _("{file} has several rows for {year}. Planning needs one row a year, for one city.", file=samples.source, year=years[years.duplicated()].iloc[0])
+        )
+    return table.set_axis(pd.Index(years, dtype=int, name="year")).sort_index()
+
+
+def read_scenarios(scenario: Any, inputs: Sequence[Input], history: pd.DataFrame, notes: list[str]) -> dict[str, pd.DataFrame]:
+    """Return each scenario's drivers by future year. Several come as a dict, a list, or a column named scenario."""
+    if not isinstance(scenario, Mapping):
+        items = scenario if isinstance(scenario, list | tuple) else [scenario]
+        scenario = {Path(item).stem if isinstance(item, str | Path) else str(at + 1): item for at, item in enumerate(items)}
+        if len(scenario) < len(items):
+            raise InputError(_("Scenario files need different names."))
+    found = {}
+    for name, data in scenario.items():
+        samples = as_samples(data)
+        notes += [samples.brief] if samples.brief else []
+        given = {item.name: values for item in inputs if (values := matched_column(samples, item)) is not None}
+        if not given:
+            raise InputError(_("{file} holds none of the drivers: {names}.", file=samples.source, names=listed(item.name for item in inputs)))
+        table = pd.DataFrame(given).join(samples.table.filter(["time"]))
+        label = next((column for column in samples.table if squash(column) in ("scenario", "情景", "方案")), None)
+        groups = table.groupby(fill_merged(as_text(samples.table[label])), sort=False) if label else [(name, table)]
+        for part, rows in groups:
+            future = by_year(samples, rows).drop(columns="time").loc[history.index[-1] + 1 :]
+            _require_sensible(samples.source, future, history)
+            found[str(part) if len(scenario) == 1 or not label else f"{name} {part}"] = future
+    return found
+
+
+def _require_sensible(source: str, future: pd.DataFrame, history: pd.DataFrame) -> None:
+    if future.empty:
+        raise InputError(_("{file} has no year after the history's last, {year}.", file=source, year=history.index[-1]))
+    for name, values in future.items():
+        ratio = values.dropna() / history[name].iloc[-1]
+        if len(wild := ratio[~ratio.between(1 / 20, 20)]):
+            raise InputError(
+                _(
+                    "{file}: {name} is {value:g} in {year}, against {last:g} in the history. Give both in the same unit.",
+                    file=source,
+                    name=name,
+                    value=values[wild.index[0]],
+                    year=wild.index[0],
+                    last=history[name].iloc[-1],
+                )
+            )
+
+
+def driver_paths(history: pd.DataFrame, given: pd.DataFrame, last_year: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return each driver from the history's last year on, and the variance of its log.
+
+    Between a scenario's years a driver grows evenly. Past them it follows its own trend, which fades.
+    """
+    years = pd.RangeIndex(history.index[-1], last_year + 1, name="year")
+    paths, doubts = pd.DataFrame(index=years), pd.DataFrame(index=years)
+    for name, past in history.items():
+        stated = given[name].dropna() if name in given else past.iloc[:0]
+        known = pd.concat([past.iloc[-1:], stated])
+        growth, spread = typical_growth(pd.concat([past, stated]) if len(stated) < 2 else known)
+        beyond = np.maximum(years.to_numpy() - known.index[-1], 0)
+        path = np.exp(np.interp(years, known.index, np.log(known)) + growth * faded(beyond))
+        paths[name] = np.minimum(path, _ceiling(str(name), pd.concat([past, stated])))
+        # The trend might not fade at all, or might stop at once.
+        doubts[name] = beyond * spread**2 + np.square(0.3 * growth * beyond)
+    return paths, doubts
+
+
+def _ceiling(name: str, values: pd.Series) -> float:
+    """A share cannot pass 100%."""
+    if kind_of(name) != "coverage" and not re.search("%|percent|share|率", name.lower()):
+        return np.inf
+    return 1 if values.max() <= 1 else 100 if values.max() <= 100 else np.inf

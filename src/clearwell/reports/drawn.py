@@ -1,0 +1,9 @@
+"""For a result that comes with its figures already drawn."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+
+def figures(result: Any) -> list[go.Figure]:
+    return result.figures

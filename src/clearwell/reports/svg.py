@@ -1,0 +1,73 @@
+"""The same figures as one SVG file. Plotly needs a browser for that, so Matplotlib draws their traces."""
+
+import warnings
+from html import unescape
+from itertools import cycle
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from clearwell.output import PathLike, whole_file
+from clearwell.reports.drawing import COLOURS
+
+# Text stays text, so the viewer's own fonts show Chinese.
+_STYLE: Any = {"svg.fonttype": "none", "text.parse_math": False, "svg.hashsalt": "clearwell", "font.size": 9}
+
+
+def write_svg(figures: list[Any], path: PathLike) -> None:
+    heights = [figure.layout.height / 100 for figure in figures] or [1]
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(), whole_file(path) as draft:
+        warnings.filterwarnings("ignore", "Glyph")
+        sheet = Figure(figsize=(9, sum(heights)), layout="constrained")
+        panels = sheet.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+        for axes, figure in zip(panels, figures, strict=False):
+            _draw(axes, figure)
+        sheet.savefig(draft, format="svg", metadata={"Date": None})
+
+
+def _draw(axes: Any, figure: Any) -> None:
+    layout, colours, before = figure.layout, cycle(COLOURS), None
+    for trace in figure.data:
+        label = unescape(trace.name) if trace.name and trace.showlegend is not False else None
+        if trace.type == "heatmap":
+            _draw_grid(axes, trace)
+        elif trace.type == "bar":
+            style = {"color": trace.marker.color, "label": label}
+            if trace.orientation == "h":
+                axes.barh(_plain(trace.y), trace.x, xerr=trace.error_x.array, **style)
+            else:
+                axes.bar(_plain(trace.x), trace.y, **style)
+        elif trace.fill:
+            colour = np.array(trace.fillcolor[len("rgba(") : -1].split(","), float) / [255, 255, 255, 1]
+            axes.fill_between(trace.x, before.y, trace.y, color=colour, linewidth=0, label=label)  # type: ignore[union-attr]
+        elif trace.line.width:
+            line = "" if "lines" not in trace.mode else "-" if trace.line.dash == "solid" else ":"
+            axes.plot(trace.x, trace.y, line + "." * ("markers" in trace.mode), color=trace.line.color or next(colours), linewidth=1.1, label=label)
+        before = trace
+    for shape in layout.shapes:
+        axes.axhline(shape.y0, color=shape.line.color, linestyle="--", linewidth=0.8)
+    axes.set_title(unescape(layout.title.text or ""), loc="left")
+    for name, axis in (("x", layout.xaxis), ("y", layout.yaxis)):
+        axes.set(**{f"{name}label": unescape(axis.title.text or "")})
+        if axis.type == "log":
+            axes.set(**{f"{name}scale": "log"})
+            getattr(axes, f"{name}axis").set(major_formatter="{x:g}", minor_formatter="")
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def _plain(values: Any) -> list[Any]:
+    return [unescape(value) if isinstance(value, str) else value for value in values]
+
+
+def _draw_grid(axes: Any, trace: Any) -> None:
+    colours = LinearSegmentedColormap.from_list("", list(trace.colorscale))
+    axes.pcolormesh(np.array(trace.z, float), cmap=colours, vmin=trace.zmin, vmax=trace.zmax, edgecolors="white")
+    for (row, column), text in np.ndenumerate(np.array(trace.text)):
+        axes.text(column + 0.5, row + 0.5, unescape(str(text)), ha="center", va="center")
+    axes.set_xticks(np.arange(len(trace.x)) + 0.5, _plain(trace.x), rotation=90 * (len(trace.x) > 8))
+    axes.set_yticks(np.arange(len(trace.y)) + 0.5, _plain(trace.y))
+    axes.invert_yaxis()
