@@ -10,15 +10,29 @@ from typing import TYPE_CHECKING, Any
 from clearwell.errors import InputError
 
 if TYPE_CHECKING:
+    from clearwell.examples.papers import reproduce
     from clearwell.forecasting import backtest, forecast
     from clearwell.grading import grade
-    from clearwell.examples.papers import reproduce
     from clearwell.learning.fitting import fit
     from clearwell.planning import plan
     from clearwell.reports import plot, report, write
     from clearwell.tables import Samples, read
 
-__all__ = ["InputError", "Samples", "backtest", "fit", "forecast", "grade", "load", "plan", "reproduce", "plot", "read", "report", "write"]
+__all__ = [
+    "InputError",
+    "Samples",
+    "backtest",
+    "fit",
+    "forecast",
+    "grade",
+    "load",
+    "plan",
+    "plot",
+    "read",
+    "report",
+    "reproduce",
+    "write",
+]
 
 _PACKAGES = {
     "tables": ("Samples", "read"),
@@ -29,7 +43,11 @@ _PACKAGES = {
     "forecasting": ("backtest", "forecast"),
     "reports": ("plot", "report", "write"),
 }
-_MODELS = {"forecast": ("forecasting", "ForecastModel"), "fit": ("learning.model", "Model"), "dose": ("dosing", "DoseModel")}
+_MODELS = {
+    "forecast": ("forecasting", "ForecastModel"),
+    "fit": ("learning.model", "Model"),
+    "dose": ("dosing", "DoseModel"),
+}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

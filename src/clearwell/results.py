@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from clearwell.messages import _
+from clearwell.messages import _, language
+from clearwell.titles import fixed_column_title
 
 _SHARES = ("p_exceed", "coverage", "crossed", "probability", "recall", "mape", "largest_relative_error")
 
@@ -101,8 +102,11 @@ def _cell_text(value: Any) -> str:
 def table_text(table: pd.DataFrame, most: int = 60) -> str:
     if table.empty:
         return ""
+    texts = as_texts(table.head(most))
+    if language() != "en":  # in English, the names that programs use are readable as they are
+        texts = texts.set_axis([fixed_column_title(str(name)) for name in texts], axis=1)
     with pd.option_context("display.unicode.east_asian_width", True):
-        text = as_texts(table.head(most)).to_string(index=False)
+        text = texts.to_string(index=False)
     if len(table) <= most:
         return text
     return text + "\n" + _("... and {n:,} more rows; --out writes them all.", n=len(table) - most)

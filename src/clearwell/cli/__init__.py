@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from clearwell.cli import forecasts, models, tables
+from clearwell.cli import doses, forecasts, models, tables
 from clearwell.errors import InputError
 from clearwell.messages import _
 
@@ -15,6 +15,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.add_typer(tables.commands)
 app.add_typer(forecasts.commands)
 app.add_typer(models.commands)
+app.add_typer(doses.commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -6,8 +6,22 @@ from typing import Annotated, Any
 import typer
 
 import clearwell
-from clearwell.cli.shared import RecipeName, Settings, pairs
-from clearwell.cli.shared import Out, SampleType, Save, Seed, Station, group, job, option, progress_bar, reading, show
+from clearwell.cli.shared import (
+    Out,
+    RecipeName,
+    SampleType,
+    Save,
+    Seed,
+    Settings,
+    Station,
+    group,
+    job,
+    option,
+    pairs,
+    progress_bar,
+    reading,
+    show,
+)
 from clearwell.messages import _
 
 commands = typer.Typer()

@@ -27,13 +27,19 @@ def option(text: str, *names: str, **settings: Any) -> Any:
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help=_("CSV, text, Excel, ods or Parquet."))]
 Out = Annotated[
-    list[Path] | None, option(_("Write the result to a .csv, .xlsx, .json, .html or .svg file. Repeatable."), metavar="FILE")
+    list[Path] | None,
+    option(_("Write the result to a .csv, .xlsx, .json, .html or .svg file. Repeatable."), metavar="FILE"),
 ]
 Seed = Annotated[int, option(_("The same seed gives the same answer."), min=0, metavar="N")]
 Station = Annotated[str | None, option(_("The station to use, in a file with several."))]
 SampleType = Annotated[str | None, option(_("The sample type to use, such as raw or finished."))]
-RecipeName = Annotated[str, option(_("auto, or a published method: bp, pso-bp, ga, ga-bp, ga-abpm, rbf, pso-rbf, pca-ga-bp, ga-ann."))]
-Settings = Annotated[list[str] | None, option(_("Change a recipe's setting, as in hidden=10. Repeatable."), "--set", metavar="NAME=VALUE")]
+RecipeName = Annotated[
+    str, option(_("auto, or a published method: bp, pso-bp, ga, ga-bp, ga-abpm, rbf, pso-rbf, pca-ga-bp, ga-ann."))
+]
+Settings = Annotated[
+    list[str] | None,
+    option(_("Change a setting of the recipe or the plant. Repeatable."), "--set", metavar="NAME=VALUE"),
+]
 Save = Annotated[Path | None, option(_("Write the fitted model to this .json file."))]
 
 

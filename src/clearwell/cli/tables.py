@@ -38,5 +38,12 @@ def grade(
     seed: Seed = 0,
 ) -> Any:
     return clearwell.grade(
-        samples, standard, recipe=recipe, seed=seed, lake=lake or (), register=register, period=period, sample_type=sample_type
+        samples,
+        standard,
+        recipe=recipe,
+        seed=seed,
+        lake=lake or (),
+        register=register,
+        period=period,
+        sample_type=sample_type,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from math import exp, inf, isfinite, log, nan
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from clearwell.dosing.decision import Decision
-from clearwell.dosing.model import DoseModel
+from clearwell.dosing.model import DoseModel, require_near
 from clearwell.dosing.signals import Check, Watch, as_number
 from clearwell.durations import DAY, HOUR, Duration, duration_seconds
 from clearwell.errors import InputError
@@ -18,6 +18,7 @@ from clearwell.messages import _
 from clearwell.water.indicators import indicators
 
 _EASING = 600  # seconds over which a bump fades
+_LEAD = 1.2
 _FAR_ABOVE = log(1.3)
 _PUMP_TOLERANCE = log(1.1)  # a dose meter that reads a little off must not bias the trim
 
@@ -41,13 +42,16 @@ class State:
     struggling_from: float = 0
     needs_jar_test: bool = False
     in_transit: list[tuple[float, dict[str, float]]] = field(default_factory=list)
+    mixed: dict[str, float] = field(default_factory=dict)
+    recent_flow: float | None = None
     watches: dict[str, Watch] = field(default_factory=dict)
 
 
 class Controller:
     """`dose = feed-forward x exp(PI(log(outlet / set-point)))`, within `limits` and `rate_limit` (mg/L a minute).
 
-    The feed-forward is the model's dose for the raw water of `delay` ago and the present flow. The PI is tuned by the
+    The feed-forward is the model's dose for the raw water of `delay` ago, smoothed over `mixing`, and the present
+    flow. The PI is tuned by the
     SIMC rule from `dead_time`, `lag` and `gain`, the percentage by which the outlet moves for 1% more chemical.
     `trim` caps its factor. Durations are text such as "90min", timedeltas, or seconds.
     """
@@ -61,6 +65,7 @@ class Controller:
         lag: Duration,
         *,
         delay: Duration = 0,
+        mixing: Duration = 0,
         rate_limit: float | None = None,
         trim: tuple[float, float] = (0.8, 1.5),
         gain: float = 2.5,
@@ -69,28 +74,56 @@ class Controller:
     ) -> None:
         self._state = State()
         self.settings: dict[str, Any] = {}
-        self.change(model=model, setpoint=setpoint, limits=limits, dead_time=dead_time, lag=lag, delay=delay, rate_limit=rate_limit, trim=trim, gain=gain, flat_after=flat_after, oldest=oldest)
+        self.change(
+            model=model,
+            setpoint=setpoint,
+            limits=limits,
+            dead_time=dead_time,
+            lag=lag,
+            delay=delay,
+            mixing=mixing,
+            rate_limit=rate_limit,
+            trim=trim,
+            gain=gain,
+            flat_after=flat_after,
+            oldest=oldest,
+        )
 
     def change(self, model: DoseModel | None = None, **changes: Any) -> None:
         """Change the model or any setting, with no bump in the dose."""
         model, settings = model or self.model, self.settings | changes
         if getattr(model, "chemical", None) is None:
             raise InputError(_('The model does not say what it doses. Fit it with chemical="coagulant" or "ozone".'))
-        dead_time, lag, delay, flat_after, oldest = (duration_seconds(settings[name], name) for name in ("dead_time", "lag", "delay", "flat_after", "oldest"))
+        dead_time, lag, delay, mixing, flat_after, oldest = (
+            duration_seconds(settings[name], name)
+            for name in ("dead_time", "lag", "delay", "mixing", "flat_after", "oldest")
+        )
         (low, high), (least, most) = settings["limits"], settings["trim"]
         rate = (high - low) / 30 if settings["rate_limit"] is None else settings["rate_limit"]
-        if not (0 <= low < high < inf and 0 < least <= 1 <= most < inf and all(0 < value < inf for value in (settings["setpoint"], rate, settings["gain"], dead_time + lag))):
-            raise InputError(_("A controller needs limits with 0 <= low < high, a trim range around 1, and a set-point, rate limit, gain and dead time above zero."))
+        if not (
+            0 <= low < high < inf
+            and 0 < least <= 1 <= most < inf
+            and all(0 < value < inf for value in (settings["setpoint"], rate, settings["gain"], dead_time + lag))
+        ):
+            raise InputError(
+                _(
+                    "A controller needs limits with 0 <= low < high, a trim range around 1, and a set-point, rate "
+                    "limit, gain and dead time above zero."
+                )
+            )
         if model is not getattr(self, "model", model):
             self._state.anchor, self._state.needs_jar_test = 1, False
         self.model: DoseModel = model
         self.settings, self.setpoint, self.limits, self.rate_limit = settings, settings["setpoint"], (low, high), rate
         self._dead_time, self._lag, self._delay, self._trim = dead_time, lag, delay, (log(least), log(most))
+        self._mixing = mixing
         self._direction = 1 if model.chemical == "coagulant" else -1
         names = [name for name in model.curve.names if name != "flow"]
-        self._lead = "turbidity" if "turbidity" in names else next(iter(names), "flow")
+        self._main_input = "turbidity" if "turbidity" in names else next(iter(names), "flow")
         self._checks = {item.name: _raw_check(item.name, item.range, flat_after, oldest) for item in model.inputs}
-        self._checks["outlet"] = Check(0, 1000 * self.setpoint, self.setpoint, 2, max(flat_after, dead_time + lag), oldest)
+        self._checks["outlet"] = Check(
+            0, 1000 * self.setpoint, self.setpoint, 2, max(flat_after, dead_time + lag), oldest
+        )
         self._state.transfer = "trim"
 
     @property
@@ -100,7 +133,7 @@ class Controller:
 
     def restore(self, state: Mapping[str, Any]) -> None:
         watches = {name: Watch(**watch) for name, watch in state["watches"].items()}
-        self._state = State(**deepcopy(dict(state)) | {"watches": watches})
+        self._state = replace(State(**deepcopy(dict(state))), watches=watches)
 
     def take_over(self, applied: float) -> None:
         """Carry on from the dose that is being given, as on a change to automatic."""
@@ -111,12 +144,32 @@ class Controller:
         """Re-anchor the feed-forward so that it gives `dose` for the present water, and clear the trim."""
         state = self._state
         if state.feed_forward is None or not self.limits[0] <= as_number(dose) <= self.limits[1] or not dose > 0:
-            raise InputError(_("A jar test needs a raw-water reading first, and a dose from {low:g} to {high:g} mg/L.", low=self.limits[0], high=self.limits[1]))
-        state.anchor, state.feed_forward = state.anchor * dose / state.feed_forward, dose
+            raise InputError(
+                _(
+                    "A jar test needs a raw-water reading first, and a dose from {low:g} to {high:g} mg/L.",
+                    low=self.limits[0],
+                    high=self.limits[1],
+                )
+            )
+        anchor = state.anchor * dose / state.feed_forward
+        require_near(anchor, dose, state.feed_forward)
+        state.anchor, state.feed_forward = anchor, dose
         state.integral, state.struggling_for, state.needs_jar_test, state.transfer = 0, 0, False, "easing"
 
-    def step(self, time: Any, raw: Mapping[str, Any] | None, outlet: Any, flow: Any = None, applied: Any = None) -> Decision:
-        """Decide the dose at `time`: a timestamp, or seconds. A reading is a number, None or a `Signal`."""
+    def step(
+        self,
+        time: Any,
+        raw: Mapping[str, Any] | None,
+        outlet: Any,
+        flow: Any = None,
+        applied: Any = None,
+        *,
+        advising: bool = False,
+    ) -> Decision:
+        """Decide the dose at `time`: a timestamp, or seconds. A reading is a number, None or a `Signal`.
+
+        `applied` is the dose really given. With `advising`, a person sets that, so the trim is not drawn toward it.
+        """
         state, active = self._state, list[str]()
         elapsed, is_gap = self._advance(_seconds(time), active)
         readings = {**(raw or {}), "outlet": outlet, **({} if flow is None else {"flow": flow})}
@@ -126,14 +179,14 @@ class Controller:
             state.transfer = ""
             self.take_over(applied)
 
-        feed_forward = self._feed_forward(self._lead not in faults, active)
+        feed_forward = self._feed_forward(self._main_input not in faults, elapsed, active)
         if is_gap:
             state.transfer = state.transfer or "easing"
         if "outlet" in faults:
             active.append("trim_held")
         elif not is_gap:
-            self._follow_outlet(elapsed, applied)
-        in_control = not {self._lead, "outlet"} <= set(faults)
+            self._follow_outlet(elapsed, applied, advising)
+        in_control = not {self._main_input, "outlet"} <= set(faults)
         proportional = self._lag * self._integral_rate(elapsed) * state.error
         if state.dose is not None and state.transfer:
             self._absorb(log(max(state.dose, 1e-9) / feed_forward), proportional)
@@ -146,7 +199,9 @@ class Controller:
         if not in_control:
             state.transfer = "easing"
         score = float(self.model.score(feed_forward))
-        return Decision(state.dose, feed_forward, exp(trim), score, tuple(active), faults, in_control, state.needs_jar_test)
+        return Decision(
+            state.dose, feed_forward, exp(trim), score, tuple(active), faults, in_control, state.needs_jar_test
+        )
 
     def _advance(self, now: float, active: list[str]) -> tuple[float, bool]:
         """Return the seconds since the last step, and whether that was a gap and not the usual period."""
@@ -154,7 +209,7 @@ class Controller:
         before, state.time = state.time, now if isfinite(now) else state.time
         if before is None:
             return 0, False
-        if not now > before:
+        if not before < now < inf:
             # Carry on from the new clock, so that one wild timestamp cannot freeze the loop.
             state.in_transit = [(time + (state.time or 0) - before, water) for time, water in state.in_transit]
             active.append("clock")
@@ -167,40 +222,60 @@ class Controller:
         """Return each bad signal's fault. A lesser input that has never been given is not a fault."""
         watches, faults = self._state.watches, {}
         for name, check in self._checks.items():
-            if name in readings or name in watches or name == self._lead:
+            if name in readings or name in watches or name == self._main_input:
                 watch = watches.get(name) or watches.setdefault(name, Watch())
                 if fault := watch.fault_in(readings.get(name), elapsed, check):
                     faults[name] = fault
         return faults
 
-    def _feed_forward(self, is_fresh: bool, active: list[str]) -> float:
-        state, now = self._state, self._state.time or 0
+    def _feed_forward(self, is_fresh: bool, elapsed: float, active: list[str]) -> float:
+        state = self._state
         if not is_fresh:
             active.append("feed_forward_held")
             state.was_held = True
             return state.feed_forward or self.model.dose_for({})
         water = {name: watch.good for name, watch in state.watches.items() if watch.good is not None}
-        queue, flow = state.in_transit, {"flow": water["flow"]} if "flow" in water else {}
-        if self._delay:
-            if not queue or now - queue[-1][0] >= self._delay / 100:
-                queue.append((now, water))
-            while len(queue) > 1 and queue[1][0] <= now - self._delay:
-                queue.pop(0)
-            water = queue[0][1] | flow
+        flow = {"flow": self._led(water["flow"], elapsed)} if "flow" in water else {}
+        water = (self._arriving(water, elapsed) if self._delay or self._mixing else water) | flow
         if state.was_held:
             state.was_held, state.transfer = False, state.transfer or "easing"
         state.feed_forward = state.anchor * self.model.dose_for(water)
         return state.feed_forward
 
-    def _integral_rate(self, elapsed: float) -> float:
-        """SIMC, with the closed loop as fast as its dead time. Sampling adds half a period to that."""
-        dead_time = max(self._dead_time, self._lag / 4) + elapsed / 2
-        return 1 / (2 * self.settings["gain"] * dead_time)
+    def _arriving(self, water: dict[str, float], elapsed: float) -> dict[str, float]:
+        """The water now at the dosing point. Tanks on the way have mixed it with the water before."""
+        state, now = self._state, self._state.time or 0
+        queue = state.in_transit
+        if not queue or now - queue[-1][0] >= self._delay / 200:
+            queue.append((now, water))
+        while len(queue) > 1 and queue[1][0] <= now - self._delay:
+            queue.pop(0)
+        kept = exp(-elapsed / self._mixing) if self._mixing else 0
+        state.mixed = {
+            name: value + kept * (state.mixed.get(name, value) - value) for name, value in queue[0][1].items()
+        }
+        return state.mixed
 
-    def _follow_outlet(self, elapsed: float, applied: float) -> None:
+    def _led(self, flow: float, elapsed: float) -> float:
+        """A new flow changes ozone's contact time at once, but a new dose must cross the contactor; so it leads."""
+        state = self._state
+        if self.model.chemical != "ozone" or state.recent_flow is None or elapsed > self._lag:
+            state.recent_flow = flow
+        led = flow + _LEAD * (flow - state.recent_flow)
+        state.recent_flow += (flow - state.recent_flow) * (1 - exp(-5 * elapsed / max(self._lag, 1)))
+        return max(led, 0)
+
+    def _integral_rate(self, elapsed: float) -> float:
+        """SIMC, with a closed loop twice as slow as its dead time. Sampling adds half a period to that."""
+        dead_time = max(self._dead_time, self._lag / 4) + elapsed / 2
+        return 1 / (3 * self.settings["gain"] * dead_time)
+
+    def _follow_outlet(self, elapsed: float, applied: float, advising: bool) -> None:
         state = self._state
         error = self._direction * log(max((state.watches["outlet"].good or 0) / self.setpoint, 1e-9))
-        state.error += (min(max(error, -1), 1) - state.error) * (1 - exp(-elapsed / (0.05 * (self._dead_time + self._lag))))
+        state.error += (min(max(error, -1), 1) - state.error) * (
+            1 - exp(-elapsed / (0.05 * (self._dead_time + self._lag)))
+        )
         self._watch_for_overdose(elapsed, error)
         change = self._integral_rate(elapsed) * state.error * elapsed
         if state.blocked * change > 0 or (state.needs_jar_test and change > 0):
@@ -208,7 +283,7 @@ class Controller:
         if applied >= 0 and state.dose:  # the trim follows the dose that is really given
             gap = log(max(applied, 1e-9) / state.dose)
             if abs(gap) > _PUMP_TOLERANCE:
-                excess = max(min(gap - np.sign(gap) * _PUMP_TOLERANCE, 0.2), -0.2) * (applied > 0)
+                excess = max(min(gap - np.sign(gap) * _PUMP_TOLERANCE, 0.2), -0.2) * (applied > 0 and not advising)
                 change = change * (change * gap > 0) + excess * (1 - exp(-4 * elapsed / (self._dead_time + self._lag)))
         state.integral = float(min(max(state.integral + change, self._trim[0]), self._trim[1]))
 

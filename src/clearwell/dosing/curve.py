@@ -49,7 +49,10 @@ class DoseCurve(Stored):
     @classmethod
     def fit(cls, lessons: Lessons, seed: int, *, with_network: bool = True) -> Self:
         names, y = lessons.names, np.log(lessons.doses)
-        warps = [Warp(shift=_LEAST_TURBIDITY) if name == "turbidity" else Warp.suited_to(column) for name, column in zip(names, lessons.x.T, strict=True)]
+        warps = [
+            Warp(shift=_LEAST_TURBIDITY) if name == "turbidity" else Warp.suited_to(column)
+            for name, column in zip(names, lessons.x.T, strict=True)
+        ]
         warped = _warped(warps, lessons.x)
         scaler = Scaler.standard(warped, clip=None)
         z = scaler.apply(warped)
@@ -66,9 +69,22 @@ class DoseCurve(Stored):
             rows = rng.permutation(len(y))[:_MOST_ROWS]
             shape = RBFNetwork(len(names), 3 if len(y) < 300 else 6)
             objective = Objective(shape, z[rows], residuals[rows, None] / size, weight[rows, None], "huber", 0.3)
-            trained = [train(objective, rng, Swarm(size=40, steps=100), LevenbergMarquardt(steps=20, tolerance=1e-4)) for _each in range(2)]
+            trained = [
+                train(objective, rng, Swarm(size=40, steps=100), LevenbergMarquardt(steps=20, tolerance=1e-4))
+                for _each in range(2)
+            ]
             network = Networks.of(shape, trained)
-        return cls(names=names, warps=warps, scaler=scaler, lowest=lowest, highest=highest, law=law, network=network, trust=1, residual_size=size)
+        return cls(
+            names=names,
+            warps=warps,
+            scaler=scaler,
+            lowest=lowest,
+            highest=highest,
+            law=law,
+            network=network,
+            trust=1,
+            residual_size=size,
+        )
 
     def _unconstrained(self, z: np.ndarray) -> np.ndarray:
         logs = _terms(self.names, z) @ self.law[:-1] + self.law[-1]
@@ -81,7 +97,9 @@ class DoseCurve(Stored):
         if "turbidity" not in self.names:
             return None
         at = self.names.index("turbidity")
-        return (at, np.linspace(self.lowest[at], self.highest[at], _KNOTS)) if self.highest[at] > self.lowest[at] else None
+        return (
+            (at, np.linspace(self.lowest[at], self.highest[at], _KNOTS)) if self.highest[at] > self.lowest[at] else None
+        )
 
     def doses(self, x: np.ndarray) -> np.ndarray:
         if len(x) > 5000:

@@ -27,7 +27,9 @@ class Decision:
     def reason(self) -> str:
         parts = [_("feed-forward {dose:.3g} mg/L x trim {trim:.2f}", dose=self.feed_forward, trim=self.trim)]
         parts += map(_limit_text, self.limits)
-        parts += [_("bad signal: {name} ({fault})", name=name, fault=fault_text(fault)) for name, fault in self.faults.items()]
+        parts += [
+            _("bad signal: {name} ({fault})", name=name, fault=fault_text(fault)) for name, fault in self.faults.items()
+        ]
         if self.needs_jar_test:
             parts.append(_("more chemical is not helping: do a jar test"))
         if not self.in_control:

@@ -64,7 +64,12 @@ def fit(
     doses = table[target.name].to_numpy(float)
     usable = (doses > 0) & ~np.isnan(x).all(axis=1) & ~Flags.of(table, target.name).has("maintenance")
     if not usable.all():
-        notes.append(_("Rows with no dose, no raw water or the plant out of service were left out: {n:,}.", n=int((~usable).sum())))
+        notes.append(
+            _(
+                "Rows with no dose, no raw water or the plant out of service were left out: {n:,}.",
+                n=int((~usable).sum()),
+            )
+        )
     if result is not None:
         usable &= _met_goal(table, result, chemical or "coagulant", goal, travel_time, notes)
         usable &= _is_lowest_jar(table, x, np.where(usable, doses, np.inf))
@@ -72,7 +77,12 @@ def fit(
         raise InputError(_("--goal needs the outlet's readings. Name their column with --outlet."))
     varied = [pd.Series(column[usable]).nunique() > 1 for column in x.T]
     if usable.sum() < LEAST_ROWS or not any(varied):
-        text = _("{file} has {n} usable rows; a dose model needs {least}, with raw water that varies.", file=samples.source, n=int(usable.sum()), least=LEAST_ROWS)
+        text = _(
+            "{file} has {n} usable rows; a dose model needs {least}, with raw water that varies.",
+            file=samples.source,
+            n=int(usable.sum()),
+            least=LEAST_ROWS,
+        )
         raise InputError(" ".join([text, *notes[-1:]]))
     columns = [column for column, varies in zip(columns, varied, strict=True) if varies]
     lessons = Lessons([column.name for column in columns], x[usable][:, varied], doses[usable])
@@ -97,23 +107,54 @@ def fit(
 
 def _dose_column(samples: Samples, name: str) -> Column:
     column = numeric_column(samples, name)
-    is_per_thousand_tonnes = re.fullmatch(r"kg/(?:km3|kt|千吨|千立方米|1000 ?(?:m3|t))|g/(?:t|吨)", plain(column.unit).lower())
+    is_per_thousand_tonnes = re.fullmatch(
+        r"kg/(?:km3|kt|千吨|千立方米|1000 ?(?:m3|t))|g/(?:t|吨)", plain(column.unit).lower()
+    )
     if column.unit and conversion(column.unit, "mg/L") != (1, 0) and not is_per_thousand_tonnes:
-        raise InputError(_("{file}: {name!r} is in {unit}. Give the dose in mg/L of water.", file=samples.source, name=column.header, unit=column.unit))
+        raise InputError(
+            _(
+                "{file}: {name!r} is in {unit}. Give the dose in mg/L of water.",
+                file=samples.source,
+                name=column.header,
+                unit=column.unit,
+            )
+        )
     return column
 
 
-def _input_columns(samples: Samples, wanted: Sequence[str] | None, results: list[Column | None], notes: list[str]) -> list[Column]:
+def _input_columns(
+    samples: Samples, wanted: Sequence[str] | None, results: list[Column | None], notes: list[str]
+) -> list[Column]:
     columns = [numeric_column(samples, name) for name in wanted] if wanted else raw_water(samples)
-    columns = [column for column in columns if column not in results and (wanted or not is_id(column, samples.table[column.name]))]
-    if unused := [name for name in samples.readings if name not in [column.name for column in (*columns, *filter(None, results))]]:
+    columns = [
+        column
+        for column in columns
+        if column not in results and (wanted or not is_id(column, samples.table[column.name]))
+    ]
+    if unused := [
+        name for name in samples.readings if name not in [column.name for column in (*columns, *filter(None, results))]
+    ]:
         notes.append(_("Not used as raw water: {names}.", names=listed(unused)))
     if not 0 < len(columns) <= _MOST_INPUTS:
-        raise InputError(_("{file} has {n} usable input columns; from 1 to {most} are needed. Name them with --input.", file=samples.source, n=len(columns), most=_MOST_INPUTS))
+        raise InputError(
+            _(
+                "{file} has {n} usable input columns; from 1 to {most} are needed. Name them with --input.",
+                file=samples.source,
+                n=len(columns),
+                most=_MOST_INPUTS,
+            )
+        )
     return columns
 
 
-def _met_goal(table: pd.DataFrame, outlet: Column, chemical: str, goal: float | None, travel_time: Duration | None, notes: list[str]) -> np.ndarray:
+def _met_goal(
+    table: pd.DataFrame,
+    outlet: Column,
+    chemical: str,
+    goal: float | None,
+    travel_time: Duration | None,
+    notes: list[str],
+) -> np.ndarray:
     seconds = _USUAL_TRAVEL[chemical] if travel_time is None else duration_seconds(travel_time, "--travel-time")
     results = shifted(table, outlet.name, seconds)
     if goal is None:
@@ -122,7 +163,15 @@ def _met_goal(table: pd.DataFrame, outlet: Column, chemical: str, goal: float | 
     if travel_time is None and "time" in table:
         notes.append(_("No --travel-time was given, so {minutes:g} min was taken.", minutes=seconds / 60))
     met = results <= goal if chemical == "coagulant" else np.abs(results - goal) <= _OZONE_BAND * goal
-    notes.append(_("{met:,} of {all:,} doses met the goal of {goal:g} for {name}, and were learned from.", met=int(met.sum()), all=len(met), goal=goal, name=outlet.header))
+    notes.append(
+        _(
+            "{met:,} of {all:,} doses met the goal of {goal:g} for {name}, and were learned from.",
+            met=int(met.sum()),
+            all=len(met),
+            goal=goal,
+            name=outlet.header,
+        )
+    )
     return met
 
 
@@ -141,8 +190,13 @@ def _validated_curve(lessons: Lessons, seed: int) -> tuple[DoseCurve, Validation
         progress.report(_("Training on the older readings, to test on the newer"), cut / count - 0.4)
         curve, later = DoseCurve.fit(lessons.take(slice(cut)), seed), lessons.take(slice(cut, end))
         guesses = [curve.model_copy(update={"trust": trust}).doses(later.x) for trust in trusts]
-        errors.append([np.abs(guess - later.doses).mean() for guess in guesses])
-    validation = Validation(observed=later.doses, predicted=guesses[np.argmin(errors[0])], power_law=power_law(lessons.take(slice(cut)), later.x))
+        # The RBF's ripples cost a control loop something, so it has to earn its place.
+        errors.append(np.abs(np.array(guesses) - later.doses).mean(axis=1) * (1 + 0.02 * trusts))
+    validation = Validation(
+        observed=later.doses,
+        predicted=guesses[np.argmin(errors[0])],
+        power_law=power_law(lessons.take(slice(cut)), later.x),
+    )
     progress.report(_("Training on all readings"), 0.7)
     trust = float(trusts[np.argmin(np.sum(errors, axis=0))])
     return DoseCurve.fit(lessons, seed).model_copy(update={"trust": trust}), validation

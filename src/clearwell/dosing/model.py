@@ -20,6 +20,17 @@ from clearwell.tables import Data
 MOST_ANCHOR = 3  # a jar test further than this factor from the model is more likely a slip
 
 
+def require_near(anchor: float, dose: float | None, expected: float) -> None:
+    if not 1 / MOST_ANCHOR <= anchor <= MOST_ANCHOR:
+        raise InputError(
+            _(
+                "The jar test's dose, {dose}, is far from the model's {expected}. Check it; if it is right, fit again.",
+                dose=dose,
+                expected=number_text(expected),
+            )
+        )
+
+
 class Validation(Stored):
     """The latest quarter of the records, as predicted from the earlier ones."""
 
@@ -51,7 +62,9 @@ class DoseModel(Result, StoredModel):
 
     def dose_for(self, raw: Mapping[str, float]) -> float:
         """The dose in mg/L for one raw water. An input that is not given takes its usual value."""
-        return self.anchor * float(self.curve.doses(np.array([[raw.get(name, np.nan) for name in self.curve.names]], float))[0])
+        return self.anchor * float(
+            self.curve.doses(np.array([[raw.get(name, np.nan) for name in self.curve.names]], float))[0]
+        )
 
     def score(self, doses: Any) -> Any:
         """The paper's score, 0.1 to 0.9: which ninth of the plant's own doses a water needs."""
@@ -62,9 +75,15 @@ class DoseModel(Result, StoredModel):
         samples = plant_samples(data)
         flow = samples.find("flow")
         # Without a flow, the dose is that for the usual one.
-        table = matched_table(samples, [item for item in self.inputs if flow or item.name != "flow"]).reindex(columns=self.curve.names)
+        table = matched_table(samples, [item for item in self.inputs if flow or item.name != "flow"]).reindex(
+            columns=self.curve.names
+        )
         doses = self.anchor * self.curve.doses(encode(self.inputs, table))
-        columns = {"prediction": doses, "lower": doses * np.exp(self.margins[0]), "upper": doses * np.exp(self.margins[1])}
+        columns = {
+            "prediction": doses,
+            "lower": doses * np.exp(self.margins[0]),
+            "upper": doses * np.exp(self.margins[1]),
+        }
         columns["score"], cautions = self.score(doses), [self.basis_text]
         if flow and flow.unit == "m³/h":
             columns["kg_per_hour"] = doses * samples.table["flow"].to_numpy(float) / 1000
@@ -81,14 +100,16 @@ class DoseModel(Result, StoredModel):
             expected = self.dose_for(jar_tests)
         else:
             samples = plant_samples(jar_tests)
-            rows = pd.DataFrame({"found": dose or samples.table[samples.column(self.dose).name], "expected": self.predict(jar_tests).table["prediction"]})
+            rows = pd.DataFrame(
+                {
+                    "found": dose or samples.table[samples.column(self.dose).name],
+                    "expected": self.predict(jar_tests).table["prediction"],
+                }
+            )
             rows = rows.loc[samples.table.sort_values("time", kind="stable").index] if "time" in samples.table else rows
             dose, expected = rows.ffill().iloc[-1] if rows["found"].notna().iloc[-1] else (None, 1)
         anchor = self.anchor * (dose or 0) / expected
-        if not 1 / MOST_ANCHOR <= anchor <= MOST_ANCHOR:
-            raise InputError(
-                _("The jar test's dose, {dose}, is far from the model's {expected}. Check it; if it is right, fit again.", dose=dose, expected=number_text(expected))
-            )
+        require_near(anchor, dose, expected)
         return self.model_copy(update={"anchor": float(anchor)})
 
     @property
@@ -114,13 +135,16 @@ class DoseModel(Result, StoredModel):
     def shown(self) -> pd.DataFrame:
         test = self.validation
         guesses = {_("this model"): test.predicted, _("plain power law"): test.power_law}
-        return pd.DataFrame([{"recipe": name, **number_measures(test.observed, guess)} for name, guess in guesses.items()])
+        return pd.DataFrame(
+            [{"recipe": name, **number_measures(test.observed, guess)} for name, guess in guesses.items()]
+        )
 
     @property
     def headline(self) -> str:
         ours, plain = map(number_text, self.shown["mae"])
         return _(
-            "{name}: on the latest quarter of {n:,} records the mean error is {ours} mg/L, against {plain} for a plain power law.",
+            "{name}: on the latest quarter of {n:,} records the mean error is {ours} mg/L, against {plain} for a "
+            "plain power law.",
             name=self.dose,
             n=self.rows,
             ours=ours,
@@ -149,5 +173,7 @@ class DoseModel(Result, StoredModel):
             steps = np.outer(10.0 ** np.arange(-1, 5), [1, 1.5, 2, 3, 5, 7]).ravel()
             steps = steps[(steps >= turbidity.range[0] / 1.5) & (steps <= 2 * turbidity.range[1])]
             doses = [self.dose_for({"turbidity": value}) for value in steps]
-            tables["dose_table"] = pd.DataFrame({"turbidity": steps, "prediction": doses, "beyond_records": steps > turbidity.range[1]})
+            tables["dose_table"] = pd.DataFrame(
+                {"turbidity": steps, "prediction": doses, "beyond_records": steps > turbidity.range[1]}
+            )
         return tables

@@ -1,12 +1,11 @@
 """Sorting a plant's columns into raw water, flow, doses and outlets."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from clearwell.durations import HOUR
 from clearwell.errors import InputError
 from clearwell.messages import _
 from clearwell.tables import Data, Samples, as_samples
@@ -14,10 +13,18 @@ from clearwell.tables.samples import Column
 from clearwell.water.headers import parse_header
 from clearwell.water.spelling import plain
 
-_RAW = re.compile(r"\b(?:raw|intake|inlet|source)(?:[ _]water)?(?:\b|_)[ _:-]*|[ _]raw$|原水|源水|进水|进厂水?", re.IGNORECASE)
+_RAW = re.compile(
+    r"\b(?:raw|intake|inlet|source)(?:[ _]water)?(?:\b|_)[ _:-]*|[ _]raw$|原水|源水|进水|进厂水?", re.IGNORECASE
+)
 _FLOW = re.compile(r"flow|^q\b|流量|水量", re.IGNORECASE)
-_DOSE = re.compile(r"dos(?:e|age|ing)|alum(?!in)|\bpac\b|coagulant|ozone|\bo3\b|polymer|lime|chlorine|pump|set.?point|score|投加|加药|矾|臭氧|混凝剂|加氯|设定", re.IGNORECASE)
-_TREATED = re.compile(r"outlet|settled|residual|effluent|filtered water|finished|treated|clarified|沉后|出水|出厂|滤后|待滤|余", re.IGNORECASE)
+_DOSE = re.compile(
+    r"dos(?:e|age|ing)|alum(?!in)|\bpac\b|coagulant|ozone|\bo3\b|polymer|lime|chlorine|pump|set.?point|score|投加|加药|矾|臭氧|混凝剂|加氯|设定",
+    re.IGNORECASE,
+)
+_TREATED = re.compile(
+    r"outlet|settled|residual|effluent|filtered water|finished|treated|clarified|沉后|出水|出厂|滤后|待滤|余",
+    re.IGNORECASE,
+)
 _OZONE = re.compile(r"ozone|o3|臭氧|^residual\W*(?:mg/l\W*)?$", re.IGNORECASE)
 _CUBIC_METRES_AN_HOUR = {
     r"万(?:m3|吨|t|立方米)/(?:d|日|天)": 1e4 / 24,
@@ -34,7 +41,11 @@ def plant_samples(data: Data) -> Samples:
     """Read records so that "Raw turbidity" is `turbidity`, and a flow is `flow`, in m³/h where it names its unit."""
     samples = as_samples(data)
     table, columns = samples.table.copy(), list(samples.columns)
-    if "sample_type" in table and {"raw", "settled"} <= set(table["sample_type"]) and {"time", "turbidity"} <= set(table):
+    if (
+        "sample_type" in table
+        and {"raw", "settled"} <= set(table["sample_type"])
+        and {"time", "turbidity"} <= set(table)
+    ):
         settled = table[table["sample_type"] == "settled"].groupby("time")["turbidity"].mean()
         table = table[table["sample_type"] == "raw"].join(settled.rename("settled turbidity"), on="time")
         columns.append(Column("settled turbidity", "settled turbidity", unit="NTU", is_reading=True))
@@ -48,11 +59,16 @@ def plant_samples(data: Data) -> Samples:
             table[key] = values.where(values.between(low, high))
             columns[at] = column._replace(name=key, key=key, unit=header.indicator.shown_unit)
         elif _FLOW.search(column.header) and not is_dose(column) and (column.name == "flow" or "flow" not in table):
-            factor = next((size for unit, size in _CUBIC_METRES_AN_HOUR.items() if re.search(unit, plain(column.header).lower())), None)
+            factor = flow_factor(column.header)
             table["flow"] = table.pop(column.name) * (factor or 1)
             unit = "m³/h" if factor or not re.search(r"[(（\[/]", column.header) else column.unit or "?"
             columns[at] = column._replace(name="flow", unit=unit, assumed_unit=not factor)
     return replace(samples, table=table, columns=columns)
+
+
+def flow_factor(text: str) -> float | None:
+    """The factor to m³/h from the unit that a header names."""
+    return next((size for unit, size in _CUBIC_METRES_AN_HOUR.items() if re.search(unit, plain(text).lower())), None)
 
 
 def is_dose(column: Column) -> bool:
@@ -61,7 +77,11 @@ def is_dose(column: Column) -> bool:
 
 def raw_water(samples: Samples) -> list[Column]:
     """What is known before dosing. A dose or a treated water's reading is a result, and must never be an input."""
-    return [column for column in samples.columns if column.is_reading and not is_dose(column) and not _TREATED.search(column.header)]
+    return [
+        column
+        for column in samples.columns
+        if column.is_reading and not is_dose(column) and not _TREATED.search(column.header)
+    ]
 
 
 def outlet_column(samples: Samples, chemical: str) -> Column | None:
@@ -69,7 +89,12 @@ def outlet_column(samples: Samples, chemical: str) -> Column | None:
     if chemical == "ozone":
         found = [column for column in treated if _OZONE.search(column.header)]
     else:
-        found = [column for column in treated if re.search(r"turb|ntu|浊|^(?:outlet|settled)$|coagulant|alum", column.header.lower()) and not re.search("滤后|出厂|finished|filtered", column.header.lower())]
+        found = [
+            column
+            for column in treated
+            if re.search(r"turb|ntu|浊|^(?:outlet|settled)$|coagulant|alum", column.header.lower())
+            and not re.search("滤后|出厂|finished|filtered", column.header.lower())
+        ]
     if len(found) > 1:
         raise InputError(_("{file} has several outlet columns. Choose one with --outlet.", file=samples.source))
     return found[0] if found else None
@@ -81,4 +106,6 @@ def shifted(table: pd.DataFrame, name: str, seconds: float) -> np.ndarray:
         return table[name].to_numpy(float)
     spacing, offset = table["time"].diff().median(), pd.Timedelta(seconds=seconds)
     wanted = pd.DataFrame({"time": (table["time"] + offset).dt.as_unit("us")})
-    return pd.merge_asof(wanted, table[["time", name]], direction="nearest", tolerance=spacing / 2)[name].to_numpy(float)
+    return pd.merge_asof(wanted, table[["time", name]], direction="nearest", tolerance=spacing / 2)[name].to_numpy(
+        float
+    )

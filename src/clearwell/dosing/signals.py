@@ -52,7 +52,9 @@ class Watch:
             return "stale"
         if not check.low <= value <= check.high:
             return "range"
-        if self.good is not None and _is_jump(self.good, value, check, min(self.since_good, 3600) if self.suspect is None else elapsed):
+        if self.good is not None and _is_jump(
+            self.good, value, check, min(self.since_good, 3600) if self.suspect is None else elapsed
+        ):
             if self.suspect is None or _is_jump(self.suspect, value, check, elapsed):
                 self.suspect_samples, self.since_good = 0, 0
             self.suspect, self.suspect_samples = value, self.suspect_samples + 1

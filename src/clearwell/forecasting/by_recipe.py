@@ -27,7 +27,13 @@ class ByRecipe(Stored):
         origins = history.origins[-_MOST_ROWS:]
         levels = ahead(history.values, origins, horizon)
         if (~np.isnan(levels)).sum(axis=0).min() < 3:
-            raise InputError(_("{file} is too short to train {name} for this horizon. Use the recipe auto.", file=history.source, name=recipe.name))
+            raise InputError(
+                _(
+                    "{file} is too short to train {name} for this horizon. Use the recipe auto.",
+                    file=history.source,
+                    name=recipe.name,
+                )
+            )
         lags, taught = int(np.clip(len(origins) // 10, 1, 7)), ~np.isnan(levels).all(axis=1)
         inputs = list(history.others) if len(history.others) <= _MOST_INPUTS else list(design.inputs)
         x = _inputs(history, origins[taught], lags, inputs)
@@ -46,5 +52,7 @@ class ByRecipe(Stored):
 
 
 def _inputs(series: Series, origins: np.ndarray, lags: int, names: list[str]) -> np.ndarray:
-    columns = [lagged(latest(series.values), steps) for steps in range(lags)] + [latest(series.others[name]) for name in names]
+    columns = [lagged(latest(series.values), steps) for steps in range(lags)] + [
+        latest(series.others[name]) for name in names
+    ]
     return np.column_stack([column[origins] for column in columns])

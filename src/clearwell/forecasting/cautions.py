@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from clearwell.durations import MONTH
 from clearwell.forecasting.model import ForecastModel, Issued, day_of_year
 from clearwell.forecasting.series import Series
-from clearwell.durations import MONTH
 from clearwell.messages import _
 from clearwell.results import number_text, time_text
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from clearwell.durations import DAY, MONTH
 from clearwell.forecasting.history import (
     ahead,
     at_target_phase,
@@ -17,7 +18,6 @@ from clearwell.forecasting.history import (
     smoothed,
 )
 from clearwell.forecasting.series import Series
-from clearwell.durations import DAY, MONTH
 from clearwell.learning.scaling import Warp
 from clearwell.learning.stored import Stored
 

@@ -92,7 +92,11 @@ class Verdicts:
         return self._weights_and_blend[0]
 
     def candidate(self, choice: int) -> np.ndarray:
-        return self._weights_and_blend[1] if choice == BLEND and not self.as_published else self.ledger.members[:, :, choice].astype(float)
+        return (
+            self._weights_and_blend[1]
+            if choice == BLEND and not self.as_published
+            else self.ledger.members[:, :, choice].astype(float)
+        )
 
     @cached_property
     def _errors(self) -> np.ndarray:

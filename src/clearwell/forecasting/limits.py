@@ -12,6 +12,7 @@ from clearwell.results import time_text
 from clearwell.tables.samples import Column
 from clearwell.tables.settings_files import find_standard
 
+LOW_IS_BAD = ("do", "do_sat", "secchi")
 LEAST_ERRORS = 15  # with fewer past errors at a step, its chance is little more than a guess
 Verdict = Literal["likely", "unlikely", "too little data"]
 
@@ -38,7 +39,7 @@ class Watch:
         if not np.isfinite(value):
             raise InputError(_("--limit takes a number or a class, such as 6 or III."))
         if below is None:
-            below = target.key in ("do", "do_sat", "secchi") or (target.key == "ph" and value < 7)
+            below = target.key in LOW_IS_BAD or (target.key == "ph" and value < 7)
         return cls(value, np.inf, threshold, action) if below else cls(-np.inf, value, threshold, action)
 
     def crossed(self, values: Any) -> Any:

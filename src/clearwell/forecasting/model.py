@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from clearwell import progress
+from clearwell.durations import DAY
 from clearwell.forecasting import simple
 from clearwell.forecasting.by_recipe import ByRecipe
-from clearwell.learning.recipes import Recipe
 from clearwell.forecasting.features import Design
 from clearwell.forecasting.history import ahead
 from clearwell.forecasting.ledger import Ledger, Verdicts
 from clearwell.forecasting.series import Series
 from clearwell.forecasting.spread import WINDOW, outlook
-from clearwell.durations import DAY
 from clearwell.forecasting.steps import Step
 from clearwell.forecasting.trained import Lessons, Trained
+from clearwell.learning.recipes import Recipe
 from clearwell.learning.stored import StoredModel
 from clearwell.messages import _
 from clearwell.tables.quality import Readings
@@ -136,7 +136,11 @@ class ForecastModel(StoredModel):
     def input_names(self) -> list[str]:
         if self.members is None:
             return []
-        return self.members.inputs if isinstance(self.members, ByRecipe) else [*self.design.inputs, *self.design.known_ahead]
+        return (
+            self.members.inputs
+            if isinstance(self.members, ByRecipe)
+            else [*self.design.inputs, *self.design.known_ahead]
+        )
 
     @property
     def member_names(self) -> tuple[str, ...]:
@@ -193,7 +197,9 @@ class ForecastModel(StoredModel):
 
 def _has_enough_to_teach(history: Series, horizon: int, real: np.ndarray) -> bool:
     values = np.where(real[: len(history.values)], history.values, np.nan)
-    return np.count_nonzero(~np.isnan(values[horizon:] - values[:-horizon])) >= 30 and np.nanmax(values) > np.nanmin(values)
+    return np.count_nonzero(~np.isnan(values[horizon:] - values[:-horizon])) >= 30 and np.nanmax(values) > np.nanmin(
+        values
+    )
 
 
 def _lessons(history: Series, design: Design, horizon: int, real: np.ndarray) -> Lessons:
@@ -206,7 +212,9 @@ def _lessons(history: Series, design: Design, horizon: int, real: np.ndarray) ->
     return Lessons(design.features(history, origins, horizon), changes, weight)
 
 
-def _entries(series: Series, design: Design, members: Trained | ByRecipe | None, origins: np.ndarray, horizon: int) -> Ledger:
+def _entries(
+    series: Series, design: Design, members: Trained | ByRecipe | None, origins: np.ndarray, horizon: int
+) -> Ledger:
     warped = design.warp.apply(series.values)
     answers = simple.simple_answers(warped, origins, horizon, series.step.cycles)
     if isinstance(members, ByRecipe):

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from clearwell.durations import Duration
 from clearwell.errors import InputError
 from clearwell.forecasting.limits import Watch
 from clearwell.forecasting.model import ForecastModel
 from clearwell.forecasting.series import Series, make_series
-from clearwell.durations import Duration
 from clearwell.forecasting.steps import MAX_HORIZON, Step
 from clearwell.learning.recipes import AUTO, recipe_named
 from clearwell.messages import _, listed

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clearwell.forecasting import simple
-from clearwell.forecasting.limits import Alert, Watch, reliability
+from clearwell.forecasting.limits import LOW_IS_BAD, Alert, Watch, reliability
 from clearwell.forecasting.model import LEAST_TO_TRAIN, ForecastModel
 from clearwell.messages import _
 from clearwell.results import Result, number_text, time_text
@@ -150,6 +150,28 @@ class Forecast(_OfSeries):
         return facts
 
     @property
+    def overview_row(self) -> dict[str, Any]:
+        """This forecast in one row of plain values, for the overview of many."""
+        falls = self.alert.watch.high == np.inf if self.alert else self.model.target in LOW_IS_BAD
+        worst = float(self.table["forecast"].min() if falls else self.table["forecast"].max())
+        row: dict[str, Any] = {}
+        if alert := self.alert:
+            row = {
+                "warning": alert.verdict,
+                "p_exceed": alert.highest,
+                "first_crossing": alert.first and time_text(alert.first),
+            }
+        return row | {
+            "last_time": time_text(self.history.index[-1]),
+            "last_reading": float(self.history.iloc[-1]),
+            "worst_forecast": worst,
+            "share_better_before": float((self.history > worst if falls else self.history < worst).mean()),
+            "method": self.method,
+            "ratio": self.skill.ratio,
+            "cautions": " ".join(self.cautions),
+        }
+
+    @property
     def shown(self) -> pd.DataFrame:
         return self.table.drop(columns="station", errors="ignore")
 
@@ -203,6 +225,10 @@ class Backtest(_OfSeries):
     @property
     def facts(self) -> Mapping[str, Any]:
         return {**super().facts, **({"warnings": self.warning_scores} if self.watch else {})}
+
+    @property
+    def overview_row(self) -> dict[str, Any]:
+        return asdict(self.skill) | self.warning_scores | {"cautions": " ".join(self.cautions)}
 
     @property
     def shown(self) -> pd.DataFrame:

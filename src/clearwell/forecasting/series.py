@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from clearwell.errors import InputError
 from clearwell.durations import Duration
+from clearwell.errors import InputError
 from clearwell.forecasting.steps import Step
 from clearwell.messages import _, listed
 from clearwell.results import time_text

@@ -1,7 +1,6 @@
 """The time step of a series: finding it, numbering its slots, and counting a horizon in it."""
 
 import re
-from datetime import timedelta
 from math import ceil
 from numbers import Integral
 from typing import Self

@@ -85,7 +85,9 @@ def grade(
         from clearwell.grading.network import network_grades
 
         columns["network_grade"] = network_grades(rules, {key: measured[key] for key in classed}, recipe, seed)
-        cautions.append(_("The network's grade (1 is class I) weighs all indicators together. It has no legal standing."))
+        cautions.append(
+            _("The network's grade (1 is class I) weighs all indicators together. It has no legal standing.")
+        )
     graded = pd.DataFrame(columns, copy=False).set_axis(table.index)
     notes = [samples.brief] if samples.brief else []
     return Grades(graded, notes, cautions, Assessed(keys, measured, classed, rules), period, entries)

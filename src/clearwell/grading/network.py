@@ -24,7 +24,9 @@ def network_grades(rules: Rules, measured: Mapping[str, Measured], recipe_name: 
         bands = {key: edges for key in measured if (edges := _band_edges(standard.limits[key][""])) is not None}
         if rows.any() and bands:
             # A non-detect counts as nothing, as it does in the legal grade.
-            grades[rows] = _graded(standard, bands, np.column_stack([measured[key].least[rows] for key in bands]), recipe, seed)
+            grades[rows] = _graded(
+                standard, bands, np.column_stack([measured[key].least[rows] for key in bands]), recipe, seed
+            )
     return grades.round(2)
 
 
@@ -37,17 +39,28 @@ def _band_edges(limit: Limit) -> np.ndarray | None:
     return None
 
 
-def _graded(standard: Standard, bands: Mapping[str, np.ndarray], values: np.ndarray, recipe: Recipe, seed: int) -> np.ndarray:
+def _graded(
+    standard: Standard, bands: Mapping[str, np.ndarray], values: np.ndarray, recipe: Recipe, seed: int
+) -> np.ndarray:
     rng, marks = np.random.default_rng(seed), np.arange(len(standard.classes) + 2) + 0.5
-    places = np.clip(rng.uniform(0, marks[-1] + 0.5, (_EXAMPLES, 1)) + rng.normal(0, 1, (_EXAMPLES, len(bands))), marks[0], marks[-1])
+    places = np.clip(
+        rng.uniform(0, marks[-1] + 0.5, (_EXAMPLES, 1)) + rng.normal(0, 1, (_EXAMPLES, len(bands))), marks[0], marks[-1]
+    )
 
     def at_places(places: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.interp(column, marks, edges) for column, edges in zip(places.T, bands.values(), strict=True)])
+        return np.column_stack(
+            [np.interp(column, marks, edges) for column, edges in zip(places.T, bands.values(), strict=True)]
+        )
 
     def places_of(values: np.ndarray) -> np.ndarray:
         """Where classes share a limit, the best applies."""
         signs = [np.sign(edges[-1] - edges[0]) for edges in bands.values()]
-        return np.column_stack([-np.interp(-sign * column, -sign * edges[::-1], -marks[::-1]) for sign, column, edges in zip(signs, values.T, bands.values(), strict=True)])
+        return np.column_stack(
+            [
+                -np.interp(-sign * column, -sign * edges[::-1], -marks[::-1])
+                for sign, column, edges in zip(signs, values.T, bands.values(), strict=True)
+            ]
+        )
 
     lowest, highest = (np.array([side(edges) for edges in bands.values()]) for side in (np.min, np.max))
 

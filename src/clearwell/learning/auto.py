@@ -18,9 +18,21 @@ _PRIOR = np.array([0.45, 0.45, 0.1, 0])
 _PRIOR_ROWS = 150
 _LONG_TABLE = 600
 _MOST_NETWORK_ROWS = 20_000
-_TREES: dict[str, Any] = {"objective": "l2", "extra_trees": True, "min_data_in_bin": 1, "max_bin": 63, "bagging_freq": 1}
+_TREES: dict[str, Any] = {
+    "objective": "l2",
+    "extra_trees": True,
+    "min_data_in_bin": 1,
+    "max_bin": 63,
+    "bagging_freq": 1,
+}
 _FOREST = _TREES | {"boosting": "rf", "num_leaves": 40, "bagging_fraction": 0.9, "min_data_in_leaf": 1}
-_BOOSTED = _TREES | {"num_leaves": 24, "bagging_fraction": 0.7, "min_data_in_leaf": 5, "feature_fraction": 0.7, "learning_rate": 0.06}
+_BOOSTED = _TREES | {
+    "num_leaves": 24,
+    "bagging_fraction": 0.7,
+    "min_data_in_leaf": 5,
+    "feature_fraction": 0.7,
+    "learning_rate": 0.06,
+}
 
 
 class Members(Stored):
@@ -74,7 +86,9 @@ class Blend(Stored):
         with single_threaded_blas():
             for fold in np.unique(folds):
                 aside = folds == fold
-                held_out[aside] = Members.fit(x[~aside], y[~aside], is_label, seed + int(fold) + 1, quick=True).predict(x[aside])
+                held_out[aside] = Members.fit(x[~aside], y[~aside], is_label, seed + int(fold) + 1, quick=True).predict(
+                    x[aside]
+                )
             members = Members.fit(x, y, is_label, seed, quick=False)
             errors = (held_out - y[:, :, None]).reshape(-1, len(MEMBERS))
             errors = errors if is_label else as_absolute(errors, _PRIOR)
@@ -99,7 +113,9 @@ def _warped(warps: list[Warp], x: np.ndarray) -> np.ndarray:
     return np.column_stack([warp.apply(column) for warp, column in zip(warps, x.T, strict=True)])
 
 
-def network_problem(x: np.ndarray, y: np.ndarray, is_label: bool, hidden: int, decay: float) -> tuple[Objective, SearchSpace]:
+def network_problem(
+    x: np.ndarray, y: np.ndarray, is_label: bool, hidden: int, decay: float
+) -> tuple[Objective, SearchSpace]:
     network = BPNetwork(x.shape[1], hidden, y.shape[1], "logistic" if is_label else "linear", linear_path=True)
     space = network.start_space()
     objective = Objective(network, x, y, np.ones(y.shape, x.dtype), "log" if is_label else "huber", decay, delta=0.7)
@@ -115,10 +131,14 @@ def fit_networks(x: np.ndarray, y: np.ndarray, is_label: bool, seed: int, count:
     short_side, long_side = sorted((objective.y.size, objective.network.size))
     is_small = short_side**2 * long_side <= 4e7
     if not is_small:
-        objective = network_problem(x[rows].astype(np.float32), y[rows].astype(np.float32), is_label, hidden, decay=2.0)[0]
+        objective = network_problem(
+            x[rows].astype(np.float32), y[rows].astype(np.float32), is_label, hidden, decay=2.0
+        )[0]
     descent = LevenbergMarquardt(steps=40, tolerance=3e-4) if is_small else LBFGS(steps=200)
     search = Swarm(size=16, steps=12)
-    return Networks.of(objective.network, [train(objective, rng, search, descent, space=space) for _network in range(count)])
+    return Networks.of(
+        objective.network, [train(objective, rng, search, descent, space=space) for _network in range(count)]
+    )
 
 
 def _fit_linear(x: np.ndarray, y: np.ndarray, is_label: bool) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Ranking recipes on the user's own data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -44,13 +44,24 @@ class Comparison(Result):
     def headline(self) -> str:
         best, level = self.table["recipe"].iloc[0], self.table["recipe"][1:][self.table["behind_low"][1:] <= 0]
         if len(level):
-            return _("{label}: {best} has the least error, but there is no clear difference from {names}.", label=self.label, best=best, names=listed(level))
+            return _(
+                "{label}: {best} has the least error, but there is no clear difference from {names}.",
+                label=self.label,
+                best=best,
+                names=listed(level),
+            )
         return _("{label}: {best} is clearly the best.", label=self.label, best=best)
 
     @property
     def remarks(self) -> list[str]:
         rows = self.tables["predictions"]["row"].nunique()
-        return [_("Each ran with {seeds} seeds and was tested on the same {rows:,} held-out rows.", seeds=self.seeds, rows=rows)]
+        return [
+            _(
+                "Each ran with {seeds} seeds and was tested on the same {rows:,} held-out rows.",
+                seeds=self.seeds,
+                rows=rows,
+            )
+        ]
 
     @property
     def details(self) -> Mapping[str, pd.DataFrame]:
@@ -58,11 +69,19 @@ class Comparison(Result):
 
     @property
     def shown(self) -> pd.DataFrame:
-        return self.table.filter(["recipe", "mae", "mape", "share_wrong", "behind", "behind_low", "behind_high", "verdict"])
+        return self.table.filter(
+            ["recipe", "mae", "mape", "share_wrong", "behind", "behind_low", "behind_high", "verdict"]
+        )
 
 
 def compare_recipes(
-    task: Task, wanted: bool | Sequence[str], base: str, settings: Mapping[str, Any] | None, split: Any, seeds: range, equal: bool
+    task: Task,
+    wanted: bool | Sequence[str],
+    base: str,
+    settings: Mapping[str, Any] | None,
+    split: Any,
+    seeds: range,
+    equal: bool,
 ) -> Comparison:
     recipes = _contestants(wanted, base, settings, equal)
     test = task.held_out(split, seeds.start)
@@ -75,11 +94,16 @@ def compare_recipes(
         learners = [Learner.fit(task, np.flatnonzero(~test), recipe, seed) for seed in seeds]
         guesses[name] = np.array([learner.predict(task.x[test]) for learner in learners])
         curves[name] = [learner.curves for learner in learners]
-    errors = {name: 1.0 * (guess != observed) if task.labels else np.abs(guess - observed) for name, guess in guesses.items()}
+    errors = {
+        name: 1.0 * (guess != observed) if task.labels else np.abs(guess - observed) for name, guess in guesses.items()
+    }
     ranked = sorted(errors, key=lambda name: errors[name].mean())
     rows = []
     for name in ranked:
-        measures = [{"share_wrong": np.mean(guess != observed)} if task.labels else number_measures(observed, guess) for guess in guesses[name]]
+        measures = [
+            {"share_wrong": np.mean(guess != observed)} if task.labels else number_measures(observed, guess)
+            for guess in guesses[name]
+        ]
         behind, margin = paired_gap(errors[name] - errors[ranked[0]])
         verdict = _("best") if name == ranked[0] else _("worse") if behind > margin else _("no clear difference")
         gap = {"behind": behind, "behind_low": behind - margin, "behind_high": behind + margin, "verdict": verdict}
@@ -89,25 +113,63 @@ def compare_recipes(
         return values if task.labels is None else pd.Series(task.labels).take(values.astype(int)).array
 
     tables = {
-        "settings": pd.DataFrame([{"recipe": name, **(recipe.model_dump(exclude={"name"}) if recipe else {})} for name, recipe in recipes.items()]),
+        "settings": pd.DataFrame(
+            [
+                {"recipe": name, **(recipe.model_dump(exclude={"name"}) if recipe else {})}
+                for name, recipe in recipes.items()
+            ]
+        ),
         "predictions": pd.concat(
-            pd.DataFrame({"recipe": name, "seed": seed, "row": task.rows[test] + 1, "observed": shown(observed), "prediction": shown(guess)})
+            pd.DataFrame(
+                {
+                    "recipe": name,
+                    "seed": seed,
+                    "row": task.rows[test] + 1,
+                    "observed": shown(observed),
+                    "prediction": shown(guess),
+                }
+            )
             for name in recipes
             for seed, guess in zip(seeds, guesses[name], strict=True)
         ),
         "curves": pd.concat(
-            pd.DataFrame({"recipe": name, "seed": seed, "stage": stage + 1, "method": curve.method, "step": range(len(curve.best)), "best": curve.best, "mean": curve.mean})
+            pd.DataFrame(
+                {
+                    "recipe": name,
+                    "seed": seed,
+                    "stage": stage + 1,
+                    "method": curve.method,
+                    "step": range(len(curve.best)),
+                    "best": curve.best,
+                    "mean": curve.mean,
+                }
+            )
             for name in recipes
             for seed, stages in zip(seeds, curves[name], strict=True)
             for stage, curve in enumerate(stages)
         ),
     }
-    return Comparison(pd.DataFrame(rows), task.target.label, len(seeds), tables, {name: runs[0] for name, runs in curves.items()}, task.notes)
+    return Comparison(
+        pd.DataFrame(rows),
+        task.target.label,
+        len(seeds),
+        tables,
+        {name: runs[0] for name, runs in curves.items()},
+        task.notes,
+    )
 
 
-def _contestants(wanted: bool | Sequence[str], base: str, settings: Mapping[str, Any] | None, equal: bool) -> dict[str, Recipe | None]:
+def _contestants(
+    wanted: bool | Sequence[str], base: str, settings: Mapping[str, Any] | None, equal: bool
+) -> dict[str, Recipe | None]:
     """With `equal`, every entry is one recipe's network, descent and budget under another search."""
-    names = [] if isinstance(wanted, bool) else wanted.replace(",", " ").split() if isinstance(wanted, str) else list(wanted)
+    names = (
+        []
+        if isinstance(wanted, bool)
+        else wanted.replace(",", " ").split()
+        if isinstance(wanted, str)
+        else list(wanted)
+    )
     if not equal:
         return {name: recipe_named(name, None if name == AUTO else settings) for name in names or [AUTO, *RECIPES]}
     common = recipe_named("pso-bp" if base == AUTO else base, settings)
@@ -116,12 +178,19 @@ def _contestants(wanted: bool | Sequence[str], base: str, settings: Mapping[str,
     for name in names:
         if (own := recipe_named(name)) is None:
             raise InputError(_("--equal compares the searches of published recipes; leave out auto."))
-        searches[name] = {"search": "random" if own.search == "none" else own.search, "inertia": own.inertia, "adaptive_rates": own.adaptive_rates}
+        searches[name] = {
+            "search": "random" if own.search == "none" else own.search,
+            "inertia": own.inertia,
+            "adaptive_rates": own.adaptive_rates,
+        }
     # A goal would let one search stop early, and so spend less than the others.
     return {name: common.model_copy(update={**search, "search_goal": 0}) for name, search in searches.items()}
 
 
 def paired_gap(gaps: np.ndarray) -> tuple[float, float]:
     """The mean of `gaps` [seed, row] and its 95% margin. Seeds share their rows, so both count as sources of luck."""
-    parts = (stdtrit(len(means) - 1, 0.975) * means.std(ddof=1) / np.sqrt(len(means)) for means in (gaps.mean(axis=0), gaps.mean(axis=1)))
+    parts = (
+        stdtrit(len(means) - 1, 0.975) * means.std(ddof=1) / np.sqrt(len(means))
+        for means in (gaps.mean(axis=0), gaps.mean(axis=1))
+    )
     return float(gaps.mean()), float(np.hypot(*parts))

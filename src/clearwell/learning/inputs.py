@@ -17,7 +17,9 @@ from clearwell.water.units import conversion
 
 MAX_INPUTS = 500
 _MOST_CATEGORIES = 12
-_ID_WORDS = re.compile(r"(?:^|[\W_])(?:id|no|nr|code|serial|index|number|uuid)\.?$|^unnamed|编号|序号|编码|代码|单号", re.IGNORECASE)
+_ID_WORDS = re.compile(
+    r"(?:^|[\W_])(?:id|no|nr|code|serial|index|number|uuid)\.?$|^unnamed|编号|序号|编码|代码|单号", re.IGNORECASE
+)
 _VERDICT_WORDS = re.compile(r"class|grade|level|exceed|label|类别|等级|级别|超标|达标", re.IGNORECASE)
 
 
@@ -27,13 +29,13 @@ class Input(Stored):
     name: str
     unit: str = ""
     range: tuple[float, float] | None = None
-    categories: list[str] = []
+    categories: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, column: Column, values: pd.Series) -> "Input":
         if values.dtype.kind in "iuf":
             return cls(name=column.name, unit=column.unit, range=(values.min(), values.max()))
-        return cls(name=column.name, categories=sorted(set(as_text(values)) - {""}))
+        return cls(name=column.name, categories=tuple(sorted(set(as_text(values)) - {""})))
 
     @property
     def encoded_names(self) -> list[str]:
@@ -57,7 +59,12 @@ def encode(inputs: Sequence[Input], table: pd.DataFrame) -> np.ndarray:
 
 
 def choose_inputs(
-    samples: Samples, table: pd.DataFrame, target: Column, is_label: bool, wanted: Sequence[str] | None, notes: list[str]
+    samples: Samples,
+    table: pd.DataFrame,
+    target: Column,
+    is_label: bool,
+    wanted: Sequence[str] | None,
+    notes: list[str],
 ) -> list[Input]:
     """Take the columns that the user names; or else all but ids, constants and restatements of the target."""
     if wanted:
@@ -67,15 +74,29 @@ def choose_inputs(
     else:
         columns, reasons = [], dict[str, list[str]]()
         for column in samples.columns:
-            if column is not target and column.name not in ("time", "station", "sample_type") and not column.name.endswith("_flag"):
+            if (
+                column is not target
+                and column.name not in ("time", "station", "sample_type")
+                and not column.name.endswith("_flag")
+            ):
                 reason = _unfit(column, table[column.name])
                 reasons.setdefault(reason, []).append(column.name) if reason else columns.append(column)
-        if len(columns) > 1 and (twins := [c for c in columns if _restates(c, table[c.name], target, table[target.name], is_label)]):
+        if len(columns) > 1 and (
+            twins := [c for c in columns if _restates(c, table[c.name], target, table[target.name], is_label)]
+        ):
             reasons[_("they restate the target")] = [column.name for column in twins]
             columns = [column for column in columns if column not in twins]
-        notes += [_("Not used as inputs, since {reason}: {names}.", reason=reason, names=listed(names)) for reason, names in reasons.items()]
+        notes += [
+            _("Not used as inputs, since {reason}: {names}.", reason=reason, names=listed(names))
+            for reason, names in reasons.items()
+        ]
     if not 0 < len(columns) <= MAX_INPUTS:
-        text = _("{file} has {n} usable input columns; from 1 to {most} are needed. Name them with --input.", file=samples.source, n=len(columns), most=MAX_INPUTS)
+        text = _(
+            "{file} has {n} usable input columns; from 1 to {most} are needed. Name them with --input.",
+            file=samples.source,
+            n=len(columns),
+            most=MAX_INPUTS,
+        )
         raise InputError(" ".join([text, *notes[-2:]]))
     return [Input.of(column, table[column.name]) for column in columns]
 
@@ -109,9 +130,16 @@ def _restates(column: Column, values: pd.Series, target: Column, outcomes: pd.Se
     if len(pairs) < 8 or y.nunique() < 2:
         return False
     if is_label:
-        return x.nunique() <= min(y.nunique(), len(pairs) / 2) and pairs.groupby("x")["y"].nunique().max() == 1 and not column.key
+        return (
+            x.nunique() <= min(y.nunique(), len(pairs) / 2)
+            and pairs.groupby("x")["y"].nunique().max() == 1
+            and not column.key
+        )
     names = {squash(re.sub(r"[(（\[].*", "", name)) for name in (target.name, target.header)}
-    is_namesake = not column.key and bool(names & {squash(word) for word in re.split(r"[\W_]+", column.header)} or any(not name.isascii() and name in squash(column.header) for name in names))
+    is_namesake = not column.key and bool(
+        names & {squash(word) for word in re.split(r"[\W_]+", column.header)}
+        or any(not name.isascii() and name in squash(column.header) for name in names)
+    )
     if x.nunique() <= _MOST_CATEGORIES and (is_namesake or _VERDICT_WORDS.search(column.header)):
         spans = pairs.groupby("x")["y"].agg(["min", "max"]).sort_values("min")
         if (spans["max"].to_numpy()[:-1] <= spans["min"].to_numpy()[1:]).all():
@@ -120,7 +148,9 @@ def _restates(column: Column, values: pd.Series, target: Column, outcomes: pd.Se
         return False
     in_step = abs(x.rank().corr(y.rank()))
     in_proportion = np.abs(x - y * (x.mean() / (y.mean() or np.nan))).max() <= 0.002 * x.abs().max()
-    is_exact = in_proportion or abs(x.corr(y)) > 1 - 1e-9 or (in_step > 1 - 1e-12 and len(pairs) >= 40 and not column.key)
+    is_exact = (
+        in_proportion or abs(x.corr(y)) > 1 - 1e-9 or (in_step > 1 - 1e-12 and len(pairs) >= 40 and not column.key)
+    )
     return bool(is_exact or (is_namesake and in_step > 0.95))
 
 
@@ -128,8 +158,14 @@ def matched_table(samples: Samples, inputs: Sequence[Input]) -> pd.DataFrame:
     """The model's columns of a new table, in the model's units."""
     found = {item.name: matched_column(samples, item) for item in inputs}
     if missing := [name for name, values in found.items() if values is None]:
-        text = _("{file} lacks columns that the model uses: {names}. Add them, or fit again.", file=samples.source, names=listed(missing, 30))
-        raise InputError(" ".join([text, *(note for note in samples.notes if any(f" {name}" in note for name in missing))]))
+        text = _(
+            "{file} lacks columns that the model uses: {names}. Add them, or fit again.",
+            file=samples.source,
+            names=listed(missing, 30),
+        )
+        raise InputError(
+            " ".join([text, *(note for note in samples.notes if any(f" {name}" in note for name in missing))])
+        )
     return pd.DataFrame(found, index=samples.table.index)
 
 
@@ -137,7 +173,9 @@ def matched_column(samples: Samples, item: Input) -> pd.Series | None:
     if column := samples.find(item.name):
         values = samples.table[column.name]
         if item.range is not None and values.dtype.kind not in "iuf":
-            raise InputError(_("{file}: the model needs numbers under {name!r}.", file=samples.source, name=column.header))
+            raise InputError(
+                _("{file}: the model needs numbers under {name!r}.", file=samples.source, name=column.header)
+            )
         return values
 
     def stem(name: str, unit: str) -> str:

@@ -1,7 +1,7 @@
 """What `fit` returns, and what its `predict` returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -32,15 +32,28 @@ class Predictions(Result):
         if len(self.table) > 1 or pd.isna(first):
             return ngettext("{label} for {n} row.", "{label} for {n} rows.", len(self.table), label=self.label)
         if "probability" in self.table:
-            return _("{label}: {value}, with a probability of {chance:.0%}.", label=self.label, value=first, chance=self.table["probability"].iloc[0])
+            return _(
+                "{label}: {value}, with a probability of {chance:.0%}.",
+                label=self.label,
+                value=first,
+                chance=self.table["probability"].iloc[0],
+            )
         lower, upper = (number_text(self.table[name].iloc[0]) for name in ("lower", "upper"))
-        return _("{label}: {value} (90% range {lower} to {upper}).", label=self.label, value=number_text(first), lower=lower, upper=upper)
+        return _(
+            "{label}: {value} (90% range {lower} to {upper}).",
+            label=self.label,
+            value=number_text(first),
+            lower=lower,
+            upper=upper,
+        )
 
     @property
     def remarks(self) -> list[str]:
         texts = []
         if outside := int(self.table["outside_range"].ne("").sum()):
-            texts.append(_("Rows with an input outside the training range, where the answer is less sure: {n:,}.", n=outside))
+            texts.append(
+                _("Rows with an input outside the training range, where the answer is less sure: {n:,}.", n=outside)
+            )
         if missing := int(self.table["missing"].ne("").sum()):
             texts.append(_("Rows with a missing input, which was filled with its usual value: {n:,}.", n=missing))
         return texts + self.cautions
@@ -48,7 +61,13 @@ class Predictions(Result):
     @property
     def shown(self) -> pd.DataFrame:
         table = self.table.loc[:, self.table.ne("").any()]
-        return table.assign(**{name: table[name].str.replace(r"^(.{37}).{4,}", r"\1...", regex=True) for name in ("outside_range", "missing") if name in table})
+        return table.assign(
+            **{
+                name: table[name].str.replace(r"^(.{37}).{4,}", r"\1...", regex=True)
+                for name in ("outside_range", "missing")
+                if name in table
+            }
+        )
 
 
 def row_warnings(inputs: Sequence[Input], table: pd.DataFrame) -> dict[str, list[str]]:
@@ -120,8 +139,14 @@ class Model(Result, StoredModel):
     @property
     def table(self) -> pd.DataFrame:
         test = self.held_out
-        columns = {"observed": test.observed, "prediction": test.predicted, "naive": np.full(len(test.rows), test.naive)}
-        return pd.DataFrame({"row": test.rows.astype(int) + 1} | {name: self._named(values) for name, values in columns.items()})
+        columns = {
+            "observed": test.observed,
+            "prediction": test.predicted,
+            "naive": np.full(len(test.rows), test.naive),
+        }
+        return pd.DataFrame(
+            {"row": test.rows.astype(int) + 1} | {name: self._named(values) for name, values in columns.items()}
+        )
 
     @property
     def measures(self) -> pd.DataFrame:
@@ -129,8 +154,12 @@ class Model(Result, StoredModel):
         test = self.held_out
         guesses = {self.recipe: test.predicted, "naive": np.full(len(test.rows), test.naive)}
         if self.labels is None:
-            return pd.DataFrame([{"recipe": name, **number_measures(test.observed, guess)} for name, guess in guesses.items()])
-        return pd.DataFrame({"recipe": list(guesses), "share_wrong": [np.mean(guess != test.observed) for guess in guesses.values()]})
+            return pd.DataFrame(
+                [{"recipe": name, **number_measures(test.observed, guess)} for name, guess in guesses.items()]
+            )
+        return pd.DataFrame(
+            {"recipe": list(guesses), "share_wrong": [np.mean(guess != test.observed) for guess in guesses.values()]}
+        )
 
     @property
     def beats_naive(self) -> bool:
@@ -149,7 +178,8 @@ class Model(Result, StoredModel):
                 **blanks,
             )
         return _(
-            "{label} by {recipe}: {ours:.1%} of {n:,} test rows are wrong, against {naive:.1%} for the commonest label.",
+            "{label} by {recipe}: {ours:.1%} of {n:,} test rows are wrong, against {naive:.1%} for the commonest "
+            "label.",
             ours=ours,
             naive=naive,
             **blanks,
@@ -165,7 +195,10 @@ class Model(Result, StoredModel):
                 "training": _("No rows were held out, so these errors are on the training rows and flatter the model."),
             }[self.held_out.how],
             _("The model was then trained on all {n:,} rows.", n=self.rows),
-            _("Inputs that matter most: {names}.", names=listed(f"{name} {share:.0%}" for name, share in list(self.importance.items())[:5])),
+            _(
+                "Inputs that matter most: {names}.",
+                names=listed(f"{name} {share:.0%}" for name, share in list(self.importance.items())[:5]),
+            ),
         ]
         if not self.beats_naive:
             texts.insert(0, _("On held-out rows this model did not beat the naive answer."))
@@ -186,7 +219,9 @@ class Model(Result, StoredModel):
         core, tables = self.learner.core, {"measures": self.measures}
         if self.labels is not None:
             tables["confusion"] = confusion(self.labels, self.held_out.observed, self.held_out.predicted)
-        tables["importance"] = pd.DataFrame({"input": list(self.importance), "share_importance": list(self.importance.values())})
+        tables["importance"] = pd.DataFrame(
+            {"input": list(self.importance), "share_importance": list(self.importance.values())}
+        )
         if isinstance(core, Blend):
             tables["members"] = pd.DataFrame({"member": MEMBERS, "share_weight": core.weights})
             return tables

@@ -10,7 +10,10 @@ from clearwell.learning.stored import Array, Stored
 
 
 class Components(Stored):
-    """The eigen-decomposition of a correlation matrix. The first `kept` components reach the wanted share of variance."""
+    """The eigen-decomposition of a correlation matrix.
+
+    The first `kept` components reach the wanted share of variance.
+    """
 
     correlations: Array
     eigenvalues: Array
@@ -20,9 +23,9 @@ class Components(Stored):
     @classmethod
     def of_correlations(cls, correlations: np.ndarray, variance: float = 0.85) -> Self:
         values, vectors = np.linalg.eigh(correlations)
-        values, vectors = np.maximum(values[::-1], 0), vectors[:, ::-1]
+        values, vectors = values[::-1], vectors[:, ::-1]
         vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
-        kept = min(int(np.searchsorted(np.cumsum(values), variance * values.sum() - 1e-12)) + 1, len(values))
+        kept = min(int(np.argmax(np.cumsum(values) >= variance * values.sum() - 1e-9)) + 1, len(values))
         return cls(correlations=correlations, eigenvalues=values, vectors=vectors, kept=kept)
 
     @classmethod
@@ -37,7 +40,7 @@ class Components(Stored):
     def tables(self, names: Sequence[str]) -> dict[str, pd.DataFrame]:
         """A loading is a column's correlation with a component: the eigenvector times the root of its eigenvalue."""
         shares, numbers = self.eigenvalues / self.eigenvalues.sum(), np.arange(1, len(names) + 1)
-        loadings = (self.vectors * np.sqrt(self.eigenvalues))[:, : self.kept]
+        loadings = (self.vectors * np.sqrt(np.maximum(self.eigenvalues, 0)))[:, : self.kept]
         inputs = pd.Index(names, name="input")
         return {
             "correlations": pd.DataFrame(self.correlations.round(4), inputs, names).reset_index(allow_duplicates=True),

@@ -53,7 +53,11 @@ class Published(Stored):
         if target_scaler:
             y = 0.5 + 0.4 * target_scaler.apply(y) if recipe.output == "logistic" else target_scaler.apply(y)
         data, rng = (input_scaler.apply(x), y, weight), np.random.default_rng(seed)
-        hidden = _searched_size(recipe, data, rng) if recipe.structure_steps else recipe.hidden or _tried_size(recipe, data, rng)
+        hidden = (
+            _searched_size(recipe, data, rng)
+            if recipe.structure_steps
+            else recipe.hidden or _tried_size(recipe, data, rng)
+        )
         objective = _objective(recipe, hidden, data)
         return cls(
             recipe=recipe,
@@ -141,7 +145,9 @@ def _tried_size(recipe: Recipe, data: Table, rng: np.random.Generator) -> int:
         return base + 1
 
     def error(hidden: int) -> float:
-        taught, tested = (_objective(recipe, hidden, (data[0][rows], data[1][rows], data[2][rows])) for rows in (~aside, aside))
+        taught, tested = (
+            _objective(recipe, hidden, (data[0][rows], data[1][rows], data[2][rows])) for rows in (~aside, aside)
+        )
         return tested.value(_trained(recipe, taught, rng)[0])
 
     return min(range(base + 1, base + 11), key=error)
@@ -160,5 +166,7 @@ def _searched_size(recipe: Recipe, data: Table, rng: np.random.Generator) -> int
         return objective.fitness(weights) * (1 + 0.002 * switched_on.sum(axis=1))
 
     with_switches = SearchSpace(np.r_[space.centre, np.full(most, 0.3)], np.r_[space.spread, np.ones(most)])
-    run = Genetic(recipe.structure_size, recipe.structure_steps, adaptive=recipe.adaptive_rates).run(fitness, with_switches, rng)
+    run = Genetic(recipe.structure_size, recipe.structure_steps, adaptive=recipe.adaptive_rates).run(
+        fitness, with_switches, rng
+    )
     return max(int((run.weights[-most:] > 0).sum()), 1)

@@ -1,4 +1,7 @@
-"""The published methods, as settings over the one engine. The methods page says which are the papers' and which ours."""
+"""The published methods, as settings over the one engine.
+
+The methods page says which are the papers' and which ours.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -90,7 +93,9 @@ def recipe_named(name: str, settings: Mapping[str, Any] | None = None) -> Recipe
             raise InputError(_("The recipe auto sets itself, and takes no {names}.", names=listed(settings)))
         return None
     if name not in RECIPES:
-        raise InputError(_("There is no recipe {name!r}. The recipes are: {names}.", name=name, names=listed([AUTO, *RECIPES])))
+        raise InputError(
+            _("There is no recipe {name!r}. The recipes are: {names}.", name=name, names=listed([AUTO, *RECIPES]))
+        )
     changes = dict(settings or {})
     if "hidden" in changes:
         changes.setdefault("structure_steps", 0)
@@ -99,7 +104,12 @@ def recipe_named(name: str, settings: Mapping[str, Any] | None = None) -> Recipe
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(
-            _("The setting {name}: {fault}. The settings are: {names}.", name=fault["loc"][0], fault=fault["msg"], names=listed(list(Recipe.model_fields)[1:], 40))
+            _(
+                "The setting {name}: {fault}. The settings are: {names}.",
+                name=fault["loc"][0],
+                fault=fault["msg"],
+                names=listed(list(Recipe.model_fields)[1:], 40),
+            )
         ) from None
     if recipe.search == recipe.descent == "none":
         raise InputError(_("Give a search, a descent or both; with neither, nothing is learned."))

@@ -62,13 +62,32 @@ class Task:
         table = table[known]
         if not LEAST_ROWS <= len(table) <= MAX_ROWS:
             raise InputError(
-                _("{file} has {n:,} usable rows for {name}; from {least} to {most:,} are needed.", file=samples.source, n=len(table), name=column.name, least=LEAST_ROWS, most=MAX_ROWS)
+                _(
+                    "{file} has {n:,} usable rows for {name}; from {least} to {most:,} are needed.",
+                    file=samples.source,
+                    n=len(table),
+                    name=column.name,
+                    least=LEAST_ROWS,
+                    most=MAX_ROWS,
+                )
             )
         is_timed = "time" in table and table["time"].nunique() >= 4
         table = table.sort_values("time", kind="stable", na_position="first") if is_timed else table
         labels, y = _outcomes(samples.source, column, table[column.name], kind)
-        chosen = choose_inputs(samples, table, column, labels is not None, [inputs] if isinstance(inputs, str) else inputs, notes)
-        return cls(samples.source, column, labels, chosen, encode(chosen, table), y, table["time"] if is_timed else None, table.index.to_numpy(), notes)
+        chosen = choose_inputs(
+            samples, table, column, labels is not None, [inputs] if isinstance(inputs, str) else inputs, notes
+        )
+        return cls(
+            samples.source,
+            column,
+            labels,
+            chosen,
+            encode(chosen, table),
+            y,
+            table["time"] if is_timed else None,
+            table.index.to_numpy(),
+            notes,
+        )
 
     def held_out(self, split: Any, seed: int) -> np.ndarray:
         """A mask of the test rows. `split` is the share to hold out, the number of rows to train on, or a date.
@@ -88,7 +107,10 @@ class Task:
             test = np.ones(count, bool)
         if count - test.sum() < 3 or (split and not test.any()):
             raise InputError(
-                _("--split must leave rows on both sides. It is a share such as 0.25, a number of training rows, or a date.")
+                _(
+                    "--split must leave rows on both sides. It is a share such as 0.25, a number of training rows, "
+                    "or a date."
+                )
             )
         return test
 
@@ -107,7 +129,9 @@ class Task:
             return np.arange(len(rows)) * count // len(rows)
         shuffled = np.random.default_rng(seed).permutation(len(rows))
         folds = np.empty(len(rows), int)
-        folds[shuffled[np.argsort(self.y[rows][shuffled], kind="stable")] if self.labels else shuffled] = np.arange(len(rows)) % count
+        folds[shuffled[np.argsort(self.y[rows][shuffled], kind="stable")] if self.labels else shuffled] = (
+            np.arange(len(rows)) % count
+        )
         return folds
 
 
@@ -122,7 +146,10 @@ def _is_numbered_text(frame: pd.DataFrame, column: Column, rows: int) -> bool:
     """Labels such as "1" and "2", which the reader takes for numbers."""
     if column.key or column.header not in frame or len(frame) != rows or frame[column.header].dtype.kind != "O":
         return False
-    return all(isinstance(label, str) and label.isdigit() for label in frame[column.header].dropna()) and frame[column.header].nunique() <= 6
+    return (
+        all(isinstance(label, str) and label.isdigit() for label in frame[column.header].dropna())
+        and frame[column.header].nunique() <= 6
+    )
 
 
 def _outcomes(source: str, column: Column, values: pd.Series, kind: str | None) -> tuple[list[Any] | None, np.ndarray]:
@@ -130,9 +157,18 @@ def _outcomes(source: str, column: Column, values: pd.Series, kind: str | None) 
     if kind == "number" or (kind is None and is_number):
         return None, values.to_numpy(float)
     found = values.unique().tolist()
-    labels = sorted((label if isinstance(label, bool | int | float) else str(label) for label in found), key=lambda label: (isinstance(label, str), label))
+    labels = sorted(
+        (label if isinstance(label, bool | int | float) else str(label) for label in found),
+        key=lambda label: (isinstance(label, str), label),
+    )
     if not 2 <= len(labels) <= MAX_LABELS:
         raise InputError(
-            _("{file}: {name} has {n:,} different labels; from 2 to {most} are needed.", file=source, name=column.name, n=len(labels), most=MAX_LABELS)
+            _(
+                "{file}: {name} has {n:,} different labels; from 2 to {most} are needed.",
+                file=source,
+                name=column.name,
+                n=len(labels),
+                most=MAX_LABELS,
+            )
         )
     return labels, pd.Index(map(str, labels)).get_indexer([str(label) for label in values.tolist()])

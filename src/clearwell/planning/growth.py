@@ -32,7 +32,11 @@ def _kinds() -> dict[str, Any]:
 def kind_of(header: str) -> str | None:
     text = header.lower()
     return next(
-        (name for name, kind in _kinds().items() if re.search(kind["pattern"], text) and not re.search(kind.get("not", "$^"), text)),
+        (
+            name
+            for name, kind in _kinds().items()
+            if re.search(kind["pattern"], text) and not re.search(kind.get("not", "$^"), text)
+        ),
         None,
     )
 
@@ -49,7 +53,9 @@ def typical_growth(levels: pd.Series) -> tuple[float, float]:
         return 0.0, _USUAL_NOISE
     middle = np.median(growth)
     spread = 1.48 * np.median(np.abs(growth - middle))
-    return float(np.average(np.clip(growth, middle - spread, middle + spread), weights=0.8 ** np.arange(len(growth))[::-1])), float(spread)
+    return float(
+        np.average(np.clip(growth, middle - spread, middle + spread), weights=0.8 ** np.arange(len(growth))[::-1])
+    ), float(spread)
 
 
 def sudden_steps(path: pd.Series, past: pd.Series) -> pd.Series:
@@ -92,7 +98,9 @@ class Growth:
             coefficients = lsq_linear(system, np.r_[y * root, prior / spread], (lowest, highest), method="bvls").x
         # Jumps do come again, so the interval allows for them in part.
         noise = np.sqrt(0.5 * noise**2 + 0.5 * np.mean(np.minimum(errors**2, 9 * noise**2)))
-        return cls(pd.Series(coefficients, ["", *drivers]), np.linalg.inv(system.T @ system), float(noise), len(y), drivers)
+        return cls(
+            pd.Series(coefficients, ["", *drivers]), np.linalg.inv(system.T @ system), float(noise), len(y), drivers
+        )
 
     def project(self, last: float, drivers: pd.DataFrame, doubt: pd.DataFrame) -> pd.DataFrame:
         """Roll forward from the first row of `drivers`. `doubt` is the variance of each driver's log."""
@@ -120,7 +128,7 @@ def with_interval(log_centre: np.ndarray, deviation: np.ndarray, freedom: int, y
 def _priors(sewage: pd.Series, drivers: pd.DataFrame) -> np.ndarray:
     """Rows of mean, standard deviation, lowest and highest, for own growth and then each driver."""
     kinds = [kind_of(name) for name in drivers]
-    rows = [(*_OWN_GROWTH, -np.inf, np.inf)]
+    rows: list[tuple[float, ...]] = [(*_OWN_GROWTH, -np.inf, np.inf)]
     for name, kind in zip(drivers, kinds, strict=True):
         if kind is None:  # all that is known of it is whether it has moved with the sewage or against it
             along = np.cov(np.log(sewage), np.log(drivers[name].loc[sewage.index]))[0, 1] >= 0

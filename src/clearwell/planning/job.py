@@ -69,7 +69,11 @@ def plan(
         for label, (future, doubt) in futures.items():
             path = model.project(past[name].iloc[-1], future, doubt)
             path["untested"] = path.index - past.index[-1] > max(tested["lead"], default=0)
-            paths.append(_with_planning_figures(path, name, future, coefficient, peaking).reset_index().assign(scenario=label, target=name))
+            paths.append(
+                _with_planning_figures(path, name, future, coefficient, peaking)
+                .reset_index()
+                .assign(scenario=label, target=name)
+            )
         tests.append(tested.assign(target=name))
         findings += _findings(past[name], tested)
     every_year = pd.concat(paths, ignore_index=True)
@@ -79,7 +83,8 @@ def plan(
     findings += _assumptions(table, scenarios, known, coefficient, chosen)
     tables = {
         "drivers": pd.concat(
-            future.iloc[1:].reset_index().assign(**({"scenario": label} if "scenario" in keys else {})) for label, (future, _doubt) in futures.items()
+            future.iloc[1:].reset_index().assign(**({"scenario": label} if "scenario" in keys else {}))
+            for label, (future, _doubt) in futures.items()
         ),
         "backtest": pd.concat(tests),
     }
@@ -95,29 +100,47 @@ def _history(samples: Samples, targets: list[str], station: str | None) -> pd.Da
     past = by_year(samples, table.dropna(subset=targets))
     if len(past) < LEAST_YEARS or (past[targets] <= 0).any().any():
         raise InputError(
-            _("{file} needs at least {least} years of {names}, all above zero.", file=samples.source, least=LEAST_YEARS, names=listed(targets))
+            _(
+                "{file} needs at least {least} years of {names}, all above zero.",
+                file=samples.source,
+                least=LEAST_YEARS,
+                names=listed(targets),
+            )
         )
     return past
 
 
-def _drivers(samples: Samples, past: pd.DataFrame, targets: list[str], wanted: Sequence[str] | None, notes: list[str]) -> list[Input]:
+def _drivers(
+    samples: Samples, past: pd.DataFrame, targets: list[str], wanted: Sequence[str] | None, notes: list[str]
+) -> list[Input]:
     names = [numeric_column(samples, name).name for name in wanted] if wanted else samples.readings
     names = [name for name in names if name not in targets]
     usable = [name for name in names if past[name].count() >= 2 and past[name].min() > 0]
     if not wanted:  # another measure of the same sewage is an outcome, not a cause
         usable = [name for name in usable if not usual.is_sewage(name)]
     if unused := [name for name in names if name not in usable]:
-        notes.append(_("Not used as drivers, since they are sewage themselves, or empty, or not above zero: {names}.", names=listed(unused)))
+        notes.append(
+            _(
+                "Not used as drivers, since they are sewage themselves, or empty, or not above zero: {names}.",
+                names=listed(unused),
+            )
+        )
     if len(usable) > _MOST_DRIVERS:
-        raise InputError(_("{file} has over {most} drivers. Choose some with --driver.", file=samples.source, most=_MOST_DRIVERS))
+        raise InputError(
+            _("{file} has over {most} drivers. Choose some with --driver.", file=samples.source, most=_MOST_DRIVERS)
+        )
     return [Input.of(samples.column(name), past[name]) for name in usable]
 
 
 def _planning_years(years: int | Sequence[int] | None, scenarios: dict[str, pd.DataFrame], last: int) -> list[int]:
     stated = {int(year) for given in scenarios.values() for year in given.index}
-    wanted = sorted({int(year) for year in np.atleast_1d(years)} if years is not None else stated or range(last + 1, last + 11))
+    wanted = sorted(
+        {int(year) for year in np.atleast_1d(years)} if years is not None else stated or range(last + 1, last + 11)
+    )
     if not wanted or wanted[0] <= last or wanted[-1] > last + MAX_YEARS_AHEAD:
-        raise InputError(_("Planning years must be from {first} to {last}.", first=last + 1, last=last + MAX_YEARS_AHEAD))
+        raise InputError(
+            _("Planning years must be from {first} to {last}.", first=last + 1, last=last + MAX_YEARS_AHEAD)
+        )
     return wanted
 
 
@@ -139,10 +162,14 @@ def _network_inputs(drivers: pd.DataFrame) -> np.ndarray:
     return drivers.to_numpy(float) if len(drivers.columns) else drivers.index.to_numpy(float)[:, None]
 
 
-def _fit(sewage: pd.Series, drivers: pd.DataFrame, recipe: Recipe | None, seed: int, tested: pd.DataFrame | None = None) -> Growth | _OnLevels:
+def _fit(
+    sewage: pd.Series, drivers: pd.DataFrame, recipe: Recipe | None, seed: int, tested: pd.DataFrame | None = None
+) -> Growth | _OnLevels:
     if recipe is None:
         return Growth.fit(sewage, drivers.loc[sewage.index])
-    network = Published.fit(recipe, _network_inputs(drivers.loc[sewage.index]), sewage.to_numpy(float)[:, None], False, seed)
+    network = Published.fit(
+        recipe, _network_inputs(drivers.loc[sewage.index]), sewage.to_numpy(float)[:, None], False, seed
+    )
     errors = np.zeros(1) if tested is None else np.log(tested["forecast"] / tested["observed"])
     return _OnLevels(network, float(np.sqrt(np.mean(errors**2))), len(errors))
 
@@ -162,7 +189,9 @@ def _backtest(sewage: pd.Series, drivers: pd.DataFrame, recipe: Recipe | None, s
     return pd.concat(pieces, ignore_index=True)
 
 
-def _with_planning_figures(path: pd.DataFrame, name: str, drivers: pd.DataFrame, coefficient: float, peaking: float | None) -> pd.DataFrame:
+def _with_planning_figures(
+    path: pd.DataFrame, name: str, drivers: pd.DataFrame, coefficient: float, peaking: float | None
+) -> pd.DataFrame:
     days = 1 if usual.is_daily(name) else 365
     if (daily := usual.usual_daily_flow(drivers, coefficient)) is not None and not usual.is_peak(name):
         if usual.names_volume_unit(name):
@@ -175,10 +204,14 @@ def _with_planning_figures(path: pd.DataFrame, name: str, drivers: pd.DataFrame,
 
 
 def _findings(sewage: pd.Series, tested: pd.DataFrame) -> list[str]:
-    ours, line = (number_measures(tested["observed"].to_numpy(), tested[name].to_numpy()) for name in ("forecast", "straight_line"))
+    ours, line = (
+        number_measures(tested["observed"].to_numpy(), tested[name].to_numpy())
+        for name in ("forecast", "straight_line")
+    )
     texts = [
         _(
-            "Backtest of {name} with the true drivers, up to {reach} years ahead: mean error {ours:.1%} (largest {worst:.1%}), against {line:.1%} for a straight line.",
+            "Backtest of {name} with the true drivers, up to {reach} years ahead: mean error {ours:.1%} (largest "
+            "{worst:.1%}), against {line:.1%} for a straight line.",
             name=sewage.name,
             reach=tested["lead"].max(),
             ours=ours["mape"],
@@ -190,7 +223,13 @@ def _findings(sewage: pd.Series, tested: pd.DataFrame) -> list[str]:
     apart = (growth - growth.median()).abs()
     for year in growth.index[apart > max(0.12, 4.5 * apart.median())]:
         texts.append(
-            _("{name} breaks in {year} ({change:+.0%}). If the way of counting changed, check that the years since are comparable.", name=sewage.name, year=year, change=np.expm1(growth[year]))
+            _(
+                "{name} breaks in {year} ({change:+.0%}). If the way of counting changed, check that the years "
+                "since are comparable.",
+                name=sewage.name,
+                year=year,
+                change=np.expm1(growth[year]),
+            )
         )
     return texts
 
@@ -199,23 +238,45 @@ def _steps_in_drivers(futures: list[pd.DataFrame], past: pd.DataFrame) -> list[s
     steps = [(name, sudden_steps(path, past[name])) for future in futures for name, path in future.items()]
     found = dict.fromkeys(f"{name} {year}" for name, step in steps for year in step.index[step != 0])
     text = _(
-        "A sudden step in reported water use is often a change of counting, so it is phased in over {n} years: {steps}.",
+        "A sudden step in reported water use is often a change of counting, so it is phased in over {n} years: "
+        "{steps}.",
         n=PHASE_IN_YEARS,
         steps=listed(found),
     )
     return [text] if found else []
 
 
-def _assumptions(table: pd.DataFrame, scenarios: dict[str, pd.DataFrame], drivers: pd.DataFrame, coefficient: float, recipe: Recipe | None) -> list[str]:
+def _assumptions(
+    table: pd.DataFrame,
+    scenarios: dict[str, pd.DataFrame],
+    drivers: pd.DataFrame,
+    coefficient: float,
+    recipe: Recipe | None,
+) -> list[str]:
     texts, end = [], table["year"].max()
     if table["untested"].any():
-        texts.append(_("Years from {year} on lie further out than the backtest reaches.", year=table["year"][table["untested"]].min()))
-    if trending := [name for name in drivers if any(name not in given or not given[name].dropna().index.max() >= end for given in scenarios.values())]:
-        texts.append(_("Taken from their own fading trends, as the table of drivers shows: {names}.", names=listed(trending)))
+        texts.append(
+            _(
+                "Years from {year} on lie further out than the backtest reaches.",
+                year=table["year"][table["untested"]].min(),
+            )
+        )
+    if trending := [
+        name
+        for name in drivers
+        if any(name not in given or not given[name].dropna().index.max() >= end for given in scenarios.values())
+    ]:
+        texts.append(
+            _("Taken from their own fading trends, as the table of drivers shows: {names}.", names=listed(trending))
+        )
     if {"usual", "usual_m3_per_day"} & set(table):
-        texts.append(_("The usual figure is population x litres per head and day x {coefficient:g}.", coefficient=coefficient))
+        texts.append(
+            _("The usual figure is population x litres per head and day x {coefficient:g}.", coefficient=coefficient)
+        )
     if "design_flow" in table:
         texts.append(_("The design flow is per day, in the target's own unit of volume."))
     if recipe:
-        texts.append(_("The recipe {name} learns levels, so it cannot follow growth far beyond its history.", name=recipe.name))
+        texts.append(
+            _("The recipe {name} learns levels, so it cannot follow growth far beyond its history.", name=recipe.name)
+        )
     return texts

@@ -22,20 +22,30 @@ MAX_YEARS_AHEAD = 60
 
 def by_year(samples: Samples, table: pd.DataFrame) -> pd.DataFrame:
     if "time" not in table or table["time"].isna().any():
-        raise InputError(_('{file} needs a year in every row. Name its column with --column "HEADER=year".', file=samples.source))
+        raise InputError(
+            _('{file} needs a year in every row. Name its column with --column "HEADER=year".', file=samples.source)
+        )
     years = table["time"].dt.year
     if years.duplicated().any():
         raise InputError(
-            _("{file} has several rows for {year}. Planning needs one row a year, for one city.", file=samples.source, year=years[years.duplicated()].iloc[0])
+            _(
+                "{file} has several rows for {year}. Planning needs one row a year, for one city.",
+                file=samples.source,
+                year=years[years.duplicated()].iloc[0],
+            )
         )
     return table.set_axis(pd.Index(years, dtype=int, name="year")).sort_index()
 
 
-def read_scenarios(scenario: Any, inputs: Sequence[Input], history: pd.DataFrame, notes: list[str]) -> dict[str, pd.DataFrame]:
+def read_scenarios(
+    scenario: Any, inputs: Sequence[Input], history: pd.DataFrame, notes: list[str]
+) -> dict[str, pd.DataFrame]:
     """Return each scenario's drivers by future year. Several come as a dict, a list, or a column named scenario."""
     if not isinstance(scenario, Mapping):
         items = scenario if isinstance(scenario, list | tuple) else [scenario]
-        scenario = {Path(item).stem if isinstance(item, str | Path) else str(at + 1): item for at, item in enumerate(items)}
+        scenario = {
+            Path(item).stem if isinstance(item, str | Path) else str(at + 1): item for at, item in enumerate(items)
+        }
         if len(scenario) < len(items):
             raise InputError(_("Scenario files need different names."))
     found = {}
@@ -44,7 +54,13 @@ def read_scenarios(scenario: Any, inputs: Sequence[Input], history: pd.DataFrame
         notes += [samples.brief] if samples.brief else []
         given = {item.name: values for item in inputs if (values := matched_column(samples, item)) is not None}
         if not given:
-            raise InputError(_("{file} holds none of the drivers: {names}.", file=samples.source, names=listed(item.name for item in inputs)))
+            raise InputError(
+                _(
+                    "{file} holds none of the drivers: {names}.",
+                    file=samples.source,
+                    names=listed(item.name for item in inputs),
+                )
+            )
         table = pd.DataFrame(given).join(samples.table.filter(["time"]))
         label = next((column for column in samples.table if squash(column) in ("scenario", "情景", "方案")), None)
         groups = table.groupby(fill_merged(as_text(samples.table[label])), sort=False) if label else [(name, table)]
@@ -63,7 +79,8 @@ def _require_sensible(source: str, future: pd.DataFrame, history: pd.DataFrame) 
         if len(wild := ratio[~ratio.between(1 / 20, 20)]):
             raise InputError(
                 _(
-                    "{file}: {name} is {value:g} in {year}, against {last:g} in the history. Give both in the same unit.",
+                    "{file}: {name} is {value:g} in {year}, against {last:g} in the history. Give both in the same "
+                    "unit.",
                     file=source,
                     name=name,
                     value=values[wild.index[0]],

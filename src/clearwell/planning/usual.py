@@ -7,7 +7,12 @@ import pandas as pd
 from clearwell.planning.growth import kind_of
 from clearwell.water.spelling import plain
 
-_MULTIPLES = {r"亿|1e8|10\^?8": 1e8, r"百万|million|1e6|10\^?6": 1e6, r"万|1e4|10\^?4|10,?000": 1e4, r"千|thousand|1e3|10\^?3|1,?000": 1e3}
+_MULTIPLES = {
+    r"亿|1e8|10\^?8": 1e8,
+    r"百万|million|1e6|10\^?6": 1e6,
+    r"万|1e4|10\^?4|10,?000": 1e4,
+    r"千|thousand|1e3|10\^?3|1,?000": 1e3,
+}
 
 
 def multiple_in(header: str) -> float:
@@ -21,7 +26,9 @@ def multiple_in(header: str) -> float:
 
 
 def is_sewage(header: str) -> bool:
-    return kind_of(header) is None and (is_peak(header) or bool(re.search("sewage|waste.?water|污水|废水", header.lower())))
+    return kind_of(header) is None and (
+        is_peak(header) or bool(re.search("sewage|waste.?water|污水|废水", header.lower()))
+    )
 
 
 def is_peak(header: str) -> bool:

@@ -1,4 +1,4 @@
-"""For a result that comes with its figures already drawn."""
+"""For a result that comes with its figures already drawn, or has none."""
 
 from typing import Any
 
@@ -6,4 +6,4 @@ import plotly.graph_objects as go
 
 
 def figures(result: Any) -> list[go.Figure]:
-    return result.figures
+    return getattr(result, "figures", [])

@@ -45,7 +45,7 @@ def require_ending(path: output.PathLike) -> str:
 
 def write(result: Result, path: output.PathLike) -> None:
     """Write a result in the format that the name's ending asks for."""
-    ending, tables = require_ending(path), {"table": result.table, **result.details}
+    ending = require_ending(path)
     if ending == ".html":
         report(result, path)
     elif ending == ".svg":
@@ -55,10 +55,14 @@ def write(result: Result, path: output.PathLike) -> None:
     elif ending == ".csv":
         output.write_csv(result.table, path)
     elif ending == ".json":
-        output.write_json(summary(result), tables, path)
+        output.write_json(summary(result), {"table": result.table, **result.details}, path)
     else:
-        texts = pd.DataFrame({"summary": [result.headline, *result.remarks, *result.notes]})
-        output.write_workbook(tables | {"summary": texts}, path)
+        output.write_workbook(workbook_sheets(result), path)
+
+
+def workbook_sheets(result: Result) -> dict[str, pd.DataFrame]:
+    texts = pd.DataFrame({"summary": [result.headline, *result.remarks, *result.notes]})
+    return {"table": result.table, **result.details, "summary": texts}
 
 
 def summary(result: Result) -> dict[str, Any]:

@@ -13,7 +13,9 @@ def figures(model: Model) -> list[go.Figure]:
     made = [confusion_figure(details["confusion"]) if model.labels else agreement_figure(model.table, model.label)]
     top = details["importance"].head(15)[::-1]
     importance = new_figure(_("Which inputs matter"), height=110 + 22 * len(top))
-    importance.add_bar(x=top["share_importance"], y=[safe(name) for name in top["input"]], orientation="h", marker_color=BLUE)
+    importance.add_bar(
+        x=top["share_importance"], y=[safe(name) for name in top["input"]], orientation="h", marker_color=BLUE
+    )
     made.append(importance.update_xaxes(tickformat=".0%").update_yaxes(type="category"))
     if "eigenvalues" in details:
         made.append(scree_figure(details["eigenvalues"]))
@@ -21,7 +23,10 @@ def figures(model: Model) -> list[go.Figure]:
 
 
 def agreement_figure(table: pd.DataFrame, label: str) -> go.Figure:
-    figure, rows = new_figure(_("{label} on the test rows", label=label), _("Observed"), _("Predicted")), table.head(5000)
+    figure, rows = (
+        new_figure(_("{label} on the test rows", label=label), _("Observed"), _("Predicted")),
+        table.head(5000),
+    )
     ends = [rows[["observed", "prediction"]].min().min(), rows[["observed", "prediction"]].max().max()]
     add_line(figure, ends, ends, _("Perfect"), GREY, "dot", mode="lines")
     add_line(figure, rows["observed"], rows["prediction"], _("Test rows"), BLUE, mode="markers")
@@ -31,12 +36,29 @@ def agreement_figure(table: pd.DataFrame, label: str) -> go.Figure:
 def confusion_figure(confusion: pd.DataFrame) -> go.Figure:
     labels, counts = [safe(label) for label in confusion["observed"]], confusion.iloc[:, 1:-1].to_numpy()
     figure = new_figure(_("Test rows by label"), _("Predicted"), _("Observed"), height=200 + 36 * len(labels))
-    figure.add_heatmap(z=counts, x=labels, y=labels, text=counts, texttemplate="%{text}", colorscale=[(0, "#f2f7fa"), (1, "#6db3de")], showscale=False, xgap=2, ygap=2)
-    return figure.update_xaxes(type="category", showgrid=False).update_yaxes(type="category", autorange="reversed", showgrid=False)
+    figure.add_heatmap(
+        z=counts,
+        x=labels,
+        y=labels,
+        text=counts,
+        texttemplate="%{text}",
+        colorscale=[(0, "#f2f7fa"), (1, "#6db3de")],
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+    return figure.update_xaxes(type="category", showgrid=False).update_yaxes(
+        type="category", autorange="reversed", showgrid=False
+    )
 
 
 def scree_figure(eigenvalues: pd.DataFrame) -> go.Figure:
     figure = new_figure(_("Variance held by the principal components"), _("Component"), _("Share of variance"))
-    figure.add_bar(x=eigenvalues["component"], y=eigenvalues["share_variance"], name=_("Each"), marker_color=[BLUE if kept else GREY for kept in eigenvalues["kept"]])
+    figure.add_bar(
+        x=eigenvalues["component"],
+        y=eigenvalues["share_variance"],
+        name=_("Each"),
+        marker_color=[BLUE if kept else GREY for kept in eigenvalues["kept"]],
+    )
     add_line(figure, eigenvalues["component"], eigenvalues["share_cumulative"], _("Together"), INK)
     return figure.update_yaxes(tickformat=".0%")

@@ -9,10 +9,12 @@ from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
 from clearwell.messages import _
-from clearwell.reports.titles import column_title, table_title
-from clearwell.results import Result, as_texts
+from clearwell.reports.titles import for_people
+from clearwell.results import Result
+from clearwell.titles import table_title
 
-_MOST_ROWS = 200
+_MOST_ROWS, _MOST_COLUMNS = 200, 120
+_LEADING = ("columns", "overview", "measures", "by_step", "dose_table", "basins")
 
 
 @cache
@@ -29,15 +31,16 @@ def asset(name: str) -> str:
 
 
 def _parts(result: Result, figures: list[Figure]) -> dict[str, Any]:
+    # The table that says most comes first.
+    named = sorted({"table": result.table, **result.details}.items(), key=lambda item: item[0] not in _LEADING)
     tables = [
         {
             "title": table_title(name),
-            "headers": [column_title(str(column)) for column in table.columns],
+            "texts": for_people(table.iloc[:_MOST_ROWS, :_MOST_COLUMNS]),
             "numeric": [kind.kind in "iuf" for kind in table.dtypes],
-            "rows": as_texts(table.head(_MOST_ROWS)).to_numpy(object).tolist(),
             "more": max(len(table) - _MOST_ROWS, 0),
         }
-        for name, table in {"table": result.table, **result.details}.items()
+        for name, table in named
         if not table.empty
     ]
     return {"result": result, "figures": [figure.to_json() for figure in figures], "tables": tables}

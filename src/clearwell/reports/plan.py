@@ -19,16 +19,29 @@ def figures(result: Plan) -> list[go.Figure]:
             add_band(figure, years, joined["lower"], joined["upper"], colour, _("{name}: 90% range", name=label))
             add_line(figure, years, joined["forecast"], label, colour)
             if "usual" in path and path["usual"].notna().any():
-                add_line(figure, path["year"], path["usual"], _("{name}: usual figure", name=label), colour, "dot", mode="lines")
+                add_line(
+                    figure,
+                    path["year"],
+                    path["usual"],
+                    _("{name}: usual figure", name=label),
+                    colour,
+                    "dot",
+                    mode="lines",
+                )
         add_line(figure, past.index, past, _("History"), INK)
         check = new_figure(_("Backtest of {name}", name=name), height=320)
         for at, (_origin, run) in enumerate(tested[tested["target"] == name].groupby("origin")):
-            add_line(check, run["year"], run["forecast"], _("Forecasts from earlier years"), ORANGE, "dot", showlegend=not at)
+            add_line(
+                check, run["year"], run["forecast"], _("Forecasts from earlier years"), ORANGE, "dot", showlegend=not at
+            )
         add_line(check, past.index, past, _("History"), INK)
         made += [figure, check]
     for name in future.columns.drop(["year", "scenario"], errors="ignore")[:8]:
         figure = new_figure(name, height=240)
-        for (scenario, path), colour in zip(future.groupby("scenario", sort=False) if "scenario" in future else [(_("Assumed"), future)], cycle((BLUE, *COLOURS[1:]))):
+        for (scenario, path), colour in zip(
+            future.groupby("scenario", sort=False) if "scenario" in future else [(_("Assumed"), future)],
+            cycle((BLUE, *COLOURS[1:])),
+        ):
             add_line(figure, path["year"], path[name], scenario, colour, mode="lines")
         add_line(figure, result.history.index, result.history[name], _("History"), INK)
         made.append(figure)

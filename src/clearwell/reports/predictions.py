@@ -12,7 +12,11 @@ def figures(result: Predictions) -> list[go.Figure]:
     if "probability" in table:
         counts = table["prediction"].value_counts()
         figure = new_figure(_("Rows by predicted label"), y=_("Rows"), height=300)
-        return [figure.add_bar(x=[safe(label) for label in counts.index], y=counts.tolist(), marker_color=BLUE).update_xaxes(type="category")]
+        return [
+            figure.add_bar(
+                x=[safe(label) for label in counts.index], y=counts.tolist(), marker_color=BLUE
+            ).update_xaxes(type="category")
+        ]
     is_timed = "time" in table and table["time"].is_monotonic_increasing and table["time"].is_unique
     x = table["time"] if is_timed else range(1, len(table) + 1)
     figure = new_figure(_("Predictions"), "" if is_timed else _("Row"), result.label)

@@ -29,8 +29,8 @@ def write_svg(figures: list[Any], path: PathLike) -> None:
 
 
 def _draw(axes: Any, figure: Any) -> None:
-    layout, colours, before = figure.layout, cycle(COLOURS), None
-    for trace in figure.data:
+    layout, colours = figure.layout, cycle(COLOURS)
+    for at, trace in enumerate(figure.data):
         label = unescape(trace.name) if trace.name and trace.showlegend is not False else None
         if trace.type == "heatmap":
             _draw_grid(axes, trace)
@@ -42,11 +42,17 @@ def _draw(axes: Any, figure: Any) -> None:
                 axes.bar(_plain(trace.x), trace.y, **style)
         elif trace.fill:
             colour = np.array(trace.fillcolor[len("rgba(") : -1].split(","), float) / [255, 255, 255, 1]
-            axes.fill_between(trace.x, before.y, trace.y, color=colour, linewidth=0, label=label)  # type: ignore[union-attr]
+            axes.fill_between(trace.x, figure.data[at - 1].y, trace.y, color=colour, linewidth=0, label=label)
         elif trace.line.width:
             line = "" if "lines" not in trace.mode else "-" if trace.line.dash == "solid" else ":"
-            axes.plot(trace.x, trace.y, line + "." * ("markers" in trace.mode), color=trace.line.color or next(colours), linewidth=1.1, label=label)
-        before = trace
+            axes.plot(
+                trace.x,
+                trace.y,
+                line + "." * ("markers" in trace.mode),
+                color=trace.line.color or next(colours),
+                linewidth=1.1,
+                label=label,
+            )
     for shape in layout.shapes:
         axes.axhline(shape.y0, color=shape.line.color, linestyle="--", linewidth=0.8)
     axes.set_title(unescape(layout.title.text or ""), loc="left")

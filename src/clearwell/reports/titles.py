@@ -1,40 +1,45 @@
-"""The words that people see for the fixed names of tables and columns."""
+"""A table as people read it, with indicators by name and codes in their language."""
 
-from clearwell.messages import _
+import pandas as pd
+
+from clearwell.messages import _, listed
+from clearwell.results import as_texts
+from clearwell.titles import code_title, fixed_column_title
 from clearwell.water.indicators import indicators
 
-
-def table_title(name: str) -> str:
-    return {
-        "table": _("Results"),
-        "columns": _("Columns"),
-        "skipped": _("Skipped rows"),
-        "periods": _("By station and period"),
-        "basins": _("By basin"),
-        "cities": _("By city"),
-        "ccme": _("CCME water quality index"),
-        "by_step": _("Errors by step"),
-        "reliability": _("How often warnings came true"),
-    }.get(name, name)
+_LISTS_OF_KEYS = (
+    "limiting",
+    "uncertain",
+    "main_pollutants",
+    "flagged",
+    "not_measured",
+    "left_out",
+    "outside_range",
+    "missing",
+    "input",
+    "target",
+)
+_CODES = ("grade", "water", "warning", "recipe", "member", "method", "loop", "scheme", "sample_type")
 
 
 def column_title(name: str) -> str:
     if indicator := indicators().get(name):
         return f"{indicator.name} ({indicator.shown_unit})" if indicator.shown_unit else indicator.name
-    return {
-        "station": _("Station"),
-        "origin": _("Forecast made"),
-        "time": _("Time"),
-        "step": _("Step"),
-        "observed": _("Observed"),
-        "forecast": _("Forecast"),
-        "lower": _("Lower (90%)"),
-        "upper": _("Upper (90%)"),
-        "p_exceed": _("Chance of crossing"),
-        "crossed": _("Share that crossed"),
-        "forecasts": _("Forecasts"),
-        "mae": _("Mean absolute error"),
-        "mae_last_reading": _("Error of the last reading"),
-        "ratio": _("Ratio"),
-        "coverage": _("Share inside the range"),
-    }.get(name, name)
+    key, _joint, part = name.rpartition("_")
+    if key in indicators() and part in ("class", "multiple", "count", "flag"):
+        parts = {"class": _("class"), "multiple": _("multiple"), "count": _("readings"), "flag": _("flag")}
+        return f"{indicators()[key].name}: {parts[part]}"
+    return fixed_column_title(name)
+
+
+def for_people(table: pd.DataFrame) -> pd.DataFrame:
+    texts = as_texts(table)
+    for name in texts:
+        if name in _LISTS_OF_KEYS:
+            texts[name] = [
+                listed((indicators()[key].name if key in indicators() else key for key in text.split(", ")), 8)
+                for text in texts[name]
+            ]
+        elif name in _CODES or str(name).endswith(("_grade", "_class")):
+            texts[name] = texts[name].map(code_title)
+    return texts.set_axis([column_title(str(name)) for name in texts], axis=1)

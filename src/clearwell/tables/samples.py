@@ -12,6 +12,7 @@ from clearwell.messages import _, listed, ngettext
 from clearwell.results import Result, table_text, time_text
 from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, Flags
 from clearwell.tables.grid import Skipped
+from clearwell.titles import code_title
 from clearwell.water.headers import parse_header
 from clearwell.water.indicators import Indicator, indicators
 from clearwell.water.spelling import squash
@@ -135,7 +136,7 @@ class Samples(Result):
                     "gaps": int(values.isna().sum()),
                     "lowest": values.min() if column.is_reading else None,
                     "highest": values.max() if column.is_reading else None,
-                    "flags": ", ".join(f"{word} {count}" for word, count in (+counts).items()),
+                    "flags": ", ".join(f"{code_title(word)} {count}" for word, count in (+counts).items()),
                 }
             )
         return pd.DataFrame(rows)

@@ -109,4 +109,8 @@ def parse_time(value: Any, like: pd.Series, option: str) -> pd.Timestamp:
         time = pd.NaT
     if pd.isna(time):
         raise InputError(_("{option}: {text!r} is not a date. Write it like 2024-06-30.", option=option, text=value))
-    return time.tz_localize(like.dt.tz, ambiguous=True, nonexistent="shift_forward") if None in (time.tz, like.dt.tz) else time
+    return (
+        time.tz_localize(like.dt.tz, ambiguous=True, nonexistent="shift_forward")
+        if None in (time.tz, like.dt.tz)
+        else time
+    )

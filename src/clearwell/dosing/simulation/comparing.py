@@ -27,7 +27,10 @@ _TURBIDITY_LIMIT = 2
 
 
 def dose_models(records: pd.DataFrame, seed: int) -> dict[str, DoseModel]:
-    return {loop: fit(records, loop, chemical, inputs=["turbidity", "temp", "flow"], seed=seed) for loop, chemical in LOOPS.items()}
+    return {
+        loop: fit(records, loop, chemical, inputs=["turbidity", "temp", "flow"], seed=seed)
+        for loop, chemical in LOOPS.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ class Contest:
     tunings: dict[tuple[str, str], Pid]
 
     @classmethod
-    def prepare(cls, plant: Plant, scenario: str, seed: int, tuning_runs: int = 3, around: pd.Series | None = None) -> Self:
+    def prepare(
+        cls, plant: Plant, scenario: str, seed: int, tuning_runs: int = 3, around: pd.Series | None = None
+    ) -> Self:
         progress.report(_("Learning doses from simulated records"), 0.05)
         records = simulated_records(plant, seed=seed, around=around)
         models, score = dose_models(records, seed), SharedScore.fit(records, seed)
@@ -50,7 +55,9 @@ class Contest:
             loop, scheme = key
             period = _TUNING_PERIOD[loop]
             waters = [scenario_water(plant, scenario, _TUNING_SEEDS + at, 48, period) for at in range(tuning_runs)]
-            return Pid.tuned(plant, loop, waters, 8 * 3600 // period, score.feed_forward(loop, waters) if scheme == "paper" else None)
+            return Pid.tuned(
+                plant, loop, waters, 8 * 3600 // period, score.feed_forward(loop, waters) if scheme == "paper" else None
+            )
 
         keys = [(loop, scheme) for loop in LOOPS for scheme in SCHEMES[:2]]
         with ThreadPoolExecutor(2) as pool:
@@ -59,16 +66,24 @@ class Contest:
     def traces(self, water: pd.DataFrame, loops: Sequence[str] = tuple(LOOPS)) -> pd.DataFrame:
         """Each scheme's dose and true outlet at each step."""
         period = water.index[1]
-        columns = {"hour": water.index / 3600, "turbidity": water["turbidity"], "measured_turbidity": water["seen_turbidity"]}
+        columns = {
+            "hour": water.index / 3600,
+            "turbidity": water["turbidity"],
+            "measured_turbidity": water["seen_turbidity"],
+        }
         for loop in loops:
             start = float(np.clip(start_dose(self.plant, loop, [water]), *self.plant.loop_settings(loop)["limits"]))
             schemes = {
                 "feedback": self.tunings[loop, "feedback"].scheme(self.plant, loop, period, start),
-                "paper": self.tunings[loop, "paper"].scheme(self.plant, loop, period, start, self.score.feed_forward(loop, [water])),
+                "paper": self.tunings[loop, "paper"].scheme(
+                    self.plant, loop, period, start, self.score.feed_forward(loop, [water])
+                ),
                 "clearwell": ours(self.plant, loop, self.models[loop], period, start),
             }
             for name, scheme in schemes.items():
-                columns[f"{loop}_{name}_dose"], columns[f"{loop}_{name}_outlet"] = np.array(list(run(self.plant, loop, [water], scheme, start))).T
+                columns[f"{loop}_{name}_dose"], columns[f"{loop}_{name}_outlet"] = np.array(
+                    list(run(self.plant, loop, [water], scheme, start))
+                ).T
         return pd.DataFrame(columns).reset_index(drop=True)
 
     def measures(self, traces: pd.DataFrame) -> pd.DataFrame:
@@ -105,7 +120,8 @@ class Simulation(Result):
     def headline(self) -> str:
         alum, ozone = -self.table["share_error_cut"][self.table["scheme"] == "clearwell"]
         return _(
-            "On a simulated plant, against tuned feedback alone, Clearwell changes the error of settled turbidity by {alum:+.0%} and of residual ozone by {ozone:+.0%}.",
+            "On a simulated plant, against tuned feedback alone, Clearwell changes the error of settled turbidity "
+            "by {alum:+.0%} and of residual ozone by {ozone:+.0%}.",
             alum=alum,
             ozone=ozone,
         )

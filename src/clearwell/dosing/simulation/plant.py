@@ -46,7 +46,12 @@ class Plant(Stored):
         except ValidationError as error:
             fault = error.errors()[0]
             raise InputError(
-                _("The setting {name}: {fault}. The settings are: {names}.", name=fault["loc"][0], fault=fault["msg"], names=listed(cls.model_fields, 40))
+                _(
+                    "The setting {name}: {fault}. The settings are: {names}.",
+                    name=fault["loc"][0],
+                    fault=fault["msg"],
+                    names=listed(cls.model_fields, 40),
+                )
             ) from None
 
     def settled(self, dose: Any, water: Mapping[str, Any]) -> Any:
@@ -85,7 +90,7 @@ class Plant(Stored):
             rest = {"setpoint": self.outlet_setpoint, "limits": (self.alum_min, self.alum_max)}
         else:
             times = {"dead_time": self.ozone_delay + 0.6 * self.cell, "lag": 1.5 * self.cell}
-            times["delay"] = self.contactor_delay + 2.7 * self.tank
+            times |= {"delay": self.contactor_delay + 1.19 * self.tank, "mixing": 1.8 * self.tank}
             rest = {"setpoint": self.residual_setpoint, "limits": (self.ozone_min, self.ozone_max)}
         return {name: round(60 * minutes) for name, minutes in times.items()} | rest
 
@@ -132,7 +137,9 @@ class Contactor:
         self._cells = _Passage(inlet, 0, period, kept)
 
     def step(self, dose: Any, water: Mapping[str, Any]) -> None:
-        doc, temperature = (passage.step(water[name], water["flow"] / self._plant.tank) for name, passage in self._upstream.items())
+        doc, temperature = (
+            passage.step(water[name], water["flow"] / self._plant.tank) for name, passage in self._upstream.items()
+        )
         demand, decay = ozone_chemistry(doc, temperature)
         self._generator.append(dose)
         inlet = np.maximum(0.95 * self._generator.popleft() - demand, 0)

@@ -21,7 +21,9 @@ Scheme = Callable[[int, Mapping[str, Any], Any], Any]  # (step, water, measured 
 def _steps(waters: Sequence[pd.DataFrame]) -> Iterator[dict[str, Any]]:
     """Each step's water: plain numbers for one trial, which is quickest, or an array over several."""
     names = list(waters[0])
-    rows = waters[0].to_numpy().tolist() if len(waters) == 1 else np.stack([water.to_numpy() for water in waters], axis=2)
+    rows = (
+        waters[0].to_numpy().tolist() if len(waters) == 1 else np.stack([water.to_numpy() for water in waters], axis=2)
+    )
     return (dict(zip(names, row, strict=True)) for row in rows)
 
 
@@ -31,7 +33,9 @@ def start_dose(plant: Plant, loop: str, waters: Sequence[pd.DataFrame]) -> Any:
     return plant.right_alum(water) if loop == "alum" else plant.right_ozone(water | {"flow": water["contactor_flow"]})
 
 
-def run(plant: Plant, loop: str, waters: Sequence[pd.DataFrame], scheme: Scheme, start: Any) -> Iterator[tuple[Any, Any]]:
+def run(
+    plant: Plant, loop: str, waters: Sequence[pd.DataFrame], scheme: Scheme, start: Any
+) -> Iterator[tuple[Any, Any]]:
     """Yield the dose and the true outlet at each step."""
     process = PROCESSES[loop](plant, next(_steps(waters)), start, waters[0].index[1])
     for step, water in enumerate(_steps(waters)):
@@ -67,7 +71,9 @@ class Pid:
     logarithmic: Any
     ceiling: Any
 
-    def scheme(self, plant: Plant, loop: str, period: float, start: Any, feed_forward: np.ndarray | None = None) -> Scheme:
+    def scheme(
+        self, plant: Plant, loop: str, period: float, start: Any, feed_forward: np.ndarray | None = None
+    ) -> Scheme:
         settings, direction = plant.loop_settings(loop), 1 if loop == "alum" else -1
         low, high = settings["limits"][0], self.ceiling * settings["limits"][1]
         smoothing = 1 - np.exp(-period / (0.05 * (settings["dead_time"] + settings["lag"])))
@@ -76,7 +82,10 @@ class Pid:
 
         def scheme(step: int, water: Mapping[str, Any], outlet: Any) -> Any:
             nonlocal error, slope, base
-            ratio, added = np.maximum(outlet / settings["setpoint"], 0.1), 0 if feed_forward is None else feed_forward[step]
+            ratio, added = (
+                np.maximum(outlet / settings["setpoint"], 0.1),
+                0 if feed_forward is None else feed_forward[step],
+            )
             change = smoothing * (direction * np.where(self.logarithmic, np.log(ratio), ratio - 1) - error)
             error, slope = error + change, slope + smoothing * (change / period - slope)
             size = self.gain * np.where(self.logarithmic, np.maximum(base + added, low), start)
@@ -86,15 +95,32 @@ class Pid:
         return scheme
 
     @classmethod
-    def tuned(cls, plant: Plant, loop: str, waters: Sequence[pd.DataFrame], skipped: int, feed_forward: np.ndarray | None = None) -> Self:
-        """The settings, of 560 for ozone and 1,120 for alum, with the least integrated absolute error on `waters`."""
+    def tuned(
+        cls,
+        plant: Plant,
+        loop: str,
+        waters: Sequence[pd.DataFrame],
+        skipped: int,
+        feed_forward: np.ndarray | None = None,
+    ) -> Self:
+        """The settings, of 560 for ozone and 2,800 for alum, with the least integrated absolute error on `waters`."""
         settings, period = plant.loop_settings(loop), waters[0].index[1]
         span = settings["dead_time"] + settings["lag"]
-        grid = product(np.geomspace(0.01, 0.8, 10), span * np.geomspace(0.1, 4, 7), span * np.array([0, 0.1, 0.2, 0.4]), (0, 1), (0.7, 1) if loop == "alum" else (1,))
+        grid = product(
+            np.geomspace(0.03, 1.5, 10),
+            span * np.geomspace(0.15, 6, 7),
+            span * np.array([0, 0.1, 0.2, 0.4]),
+            (0, 1),
+            (0.4, 0.5, 0.62, 0.78, 1) if loop == "alum" else (1,),
+        )
         table = np.array(list(grid))
         start = start_dose(plant, loop, waters) + np.zeros((len(table), len(waters)))
-        trials = run(plant, loop, waters, cls(*table.T[:, :, None]).scheme(plant, loop, period, start, feed_forward), start)
-        errors = sum(np.abs(outlet - settings["setpoint"]) for step, (_dose, outlet) in enumerate(trials) if step >= skipped)
+        trials = run(
+            plant, loop, waters, cls(*table.T[:, :, None]).scheme(plant, loop, period, start, feed_forward), start
+        )
+        errors = sum(
+            np.abs(outlet - settings["setpoint"]) for step, (_dose, outlet) in enumerate(trials) if step >= skipped
+        )
         return cls(*table[np.argmin(np.mean(errors, axis=1))])
 
 
@@ -118,6 +144,9 @@ class SharedScore:
 
     def feed_forward(self, loop: str, waters: Sequence[pd.DataFrame]) -> np.ndarray:
         """Return [step, trial], or [step] for one trial."""
-        scores = [self.network.predict(water[[f"seen_{name}" for name in SENSORS]].to_numpy())[:, 0].round(1) for water in waters]
+        scores = [
+            self.network.predict(water[[f"seen_{name}" for name in SENSORS]].to_numpy())[:, 0].round(1)
+            for water in waters
+        ]
         doses = np.interp(np.column_stack(scores), self.doses.index, self.doses[loop])
         return doses[:, 0] if len(waters) == 1 else doses

@@ -25,14 +25,18 @@ def _wander(rng: np.random.Generator, hours: np.ndarray, size: float, memory: fl
     return size * np.interp(hours, grid, lfilter([1], [1, -kept], shocks, zi=[kept * rng.standard_normal()])[0])
 
 
-def scenario_water(plant: Plant, name: str, seed: int, hours: float, period: float, storm_at: float | None = None) -> pd.DataFrame:
+def scenario_water(
+    plant: Plant, name: str, seed: int, hours: float, period: float, storm_at: float | None = None
+) -> pd.DataFrame:
     """The true water at each step, indexed by seconds, and what the sensors show of it under `seen_<name>`."""
     if name not in SCENARIOS:
         raise InputError(_("{option} takes one of: {choices}", option="--scenario", choices=listed(SCENARIOS)))
     rng, clock = np.random.default_rng([seed, 1]), _hours(hours, period)
     season, phase = rng.uniform(6, 27), rng.uniform(0, 24)
     start, rise, fall = storm_at or rng.uniform(12, 22), rng.uniform(1, 4), rng.uniform(5, 10)
-    shape = np.sin(np.pi / 2 * np.clip((clock - start) / rise, 0, 1)) ** 2 * np.exp(-np.maximum(clock - start - rise, 0) / fall)
+    shape = np.sin(np.pi / 2 * np.clip((clock - start) / rise, 0, 1)) ** 2 * np.exp(
+        -np.maximum(clock - start - rise, 0) / fall
+    )
     shape *= name == "storm"
     water = pd.DataFrame(index=clock * 3600)
     water["turbidity"] = plant.turbidity * np.exp(_wander(rng, clock, 0.1, 12)) + rng.uniform(80, 200) * shape
@@ -47,7 +51,9 @@ def scenario_water(plant: Plant, name: str, seed: int, hours: float, period: flo
 
 def _hours(hours: float, period: float) -> np.ndarray:
     if not 1 <= period <= 900 or not 20 <= hours * 3600 / period <= MAX_STEPS:
-        raise InputError(_("A simulation needs a --period from 1 s to 15 min, and from 20 to {most:,} steps.", most=MAX_STEPS))
+        raise InputError(
+            _("A simulation needs a --period from 1 s to 15 min, and from 20 to {most:,} steps.", most=MAX_STEPS)
+        )
     return np.arange(0, hours * 3600, period) / 3600
 
 
@@ -56,14 +62,20 @@ def _completed(plant: Plant, water: pd.DataFrame, rng: np.random.Generator) -> p
     clock = water.index.to_numpy() / 3600
     water["strength"] = np.exp(_wander(rng, clock, 0.06, 24))
     water["contactor_flow"] = water["flow"] * np.where((clock + rng.uniform(0, 2)) % 2 < 0.25, 0.92, 1)
-    water["do"], water["nh3n"] = _bystanders(water["temp"], water["turbidity"], _wander(rng, clock, 1, 24), _wander(rng, clock, 1, 24))
+    water["do"], water["nh3n"] = _bystanders(
+        water["temp"], water["turbidity"], _wander(rng, clock, 1, 24), _wander(rng, clock, 1, 24)
+    )
     for name in (*SENSORS, "flow", "contactor_flow", "alum", "ozone"):
-        noise = 1 + plant.noise * (0.2 if name in ("temp", "flow", "contactor_flow") else 1) * rng.standard_normal(len(water))
+        noise = 1 + plant.noise * (0.2 if name in ("temp", "flow", "contactor_flow") else 1) * rng.standard_normal(
+            len(water)
+        )
         water[f"seen_{name}"] = water.get(name, 1) * noise  # for the two outlets, just the factor
     return water
 
 
-def _bystanders(temperature: pd.Series, turbidity: pd.Series, first: np.ndarray, second: np.ndarray) -> tuple[pd.Series, pd.Series]:
+def _bystanders(
+    temperature: pd.Series, turbidity: pd.Series, first: np.ndarray, second: np.ndarray
+) -> tuple[pd.Series, pd.Series]:
     """Oxygen and ammonia, which the paper's score reads. They have no effect on this plant."""
     return (13 - 0.22 * temperature) * np.exp(0.06 * first), 0.25 * (turbidity / 30) ** 0.3 * np.exp(0.3 * second)
 
@@ -80,7 +92,10 @@ def file_water(plant: Plant, data: Data, seed: int, period: float, notes: list[s
     clock = _hours(hours[-1], period)
     given = {name: np.interp(clock, hours[values.notna()], values.dropna()) for name, values in table.items()}
     water = pd.DataFrame({"temp": plant.temperature or 18.0, "flow": 1.0} | given, index=clock * 3600)
-    water["turbidity"], water["flow"] = water["turbidity"].clip(lower=0.1), (water["flow"] / (water["flow"].mean() or 1)).clip(0.2, 2)
+    water["turbidity"], water["flow"] = (
+        water["turbidity"].clip(lower=0.1),
+        (water["flow"] / (water["flow"].mean() or 1)).clip(0.2, 2),
+    )
     rng = np.random.default_rng([seed, 1])
     water["doc"] = plant.doc * np.exp(_wander(rng, clock, 0.06, 48))
     notes += [samples.brief] if samples.brief else []
@@ -92,7 +107,9 @@ def simulated_records(plant: Plant, rows: int = 1000, seed: int = 0, around: pd.
     """Raw water of all seasons, with the right doses give or take 10%. `around` widens it to a user's turbidities."""
     rng = np.random.default_rng([seed, 2])
     storm = (rng.random(rows) < 0.4) * rng.random(rows)
-    water = pd.DataFrame({"turbidity": plant.turbidity * np.exp(rng.normal(0, 0.25, rows)) + storm * rng.uniform(80, 220, rows)})
+    water = pd.DataFrame(
+        {"turbidity": plant.turbidity * np.exp(rng.normal(0, 0.25, rows)) + storm * rng.uniform(80, 220, rows)}
+    )
     if around is not None:
         water["turbidity"] = np.exp(rng.uniform(np.log(around.min()) - 0.3, np.log(around.max()) + 0.3, rows))
     water["temp"], water["flow"] = rng.uniform(4, 30, rows), rng.uniform(0.8, 1.15, rows)

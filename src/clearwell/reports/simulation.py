@@ -1,0 +1,35 @@
+"""The figures of a simulated comparison of dosing schemes."""
+
+import plotly.graph_objects as go
+
+from clearwell.dosing.simulation.comparing import Simulation
+from clearwell.messages import _
+from clearwell.reports.drawing import BLUE, GREY, INK, ORANGE, add_limit, add_line, new_figure
+
+
+def figures(result: Simulation) -> list[go.Figure]:
+    traces = result.traces
+    schemes = {
+        "feedback": (_("Feedback alone"), GREY),
+        "paper": (_("The paper's score"), ORANGE),
+        "clearwell": ("Clearwell", BLUE),
+    }
+
+    def panel(title: str, unit: str, column: str, setpoint: float | None = None) -> go.Figure:
+        figure = new_figure(_("{title}, simulated plant", title=title), _("Hours"), unit, height=320)
+        for scheme, (label, colour) in schemes.items():
+            add_line(figure, traces["hour"], traces[column.format(scheme)], label, colour, mode="lines")
+        if setpoint:
+            add_limit(figure, setpoint, _("Set-point"))
+        return figure
+
+    raw = new_figure(_("{title}, simulated plant", title=_("Raw turbidity")), _("Hours"), "NTU", height=300)
+    add_line(raw, traces["hour"], traces["measured_turbidity"], _("As measured"), GREY, mode="lines")
+    add_line(raw, traces["hour"], traces["turbidity"], _("True"), INK, mode="lines")
+    return [
+        panel(_("Settled turbidity"), "NTU", "alum_{}_outlet", result.plant.outlet_setpoint),
+        raw,
+        panel(_("Alum dose"), "mg/L", "alum_{}_dose"),
+        panel(_("Residual ozone"), "mg/L", "ozone_{}_outlet", result.plant.residual_setpoint),
+        panel(_("Ozone dose"), "mg/L", "ozone_{}_dose"),
+    ]

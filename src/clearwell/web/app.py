@@ -1,0 +1,101 @@
+"""Putting the app together, and serving it."""
+
+import socket
+import threading
+import webbrowser
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request, Response
+from filelock import FileLock, Timeout
+from plotly.offline import get_plotlyjs
+from starlette.exceptions import HTTPException
+
+from clearwell.errors import InputError
+from clearwell.messages import _
+from clearwell.reports.page import asset
+from clearwell.web import api, console, pages
+from clearwell.web.accounts import Accounts
+from clearwell.web.guard import ForbiddenError, guard, is_loopback, refusal, require_token
+from clearwell.web.runner import Runner
+from clearwell.web.site import Site
+from clearwell.web.store import MissingError, Store
+
+
+@cache
+def _static_files() -> dict[str, tuple[str, str]]:
+    def own(name: str) -> str:
+        return files("clearwell.web").joinpath("static", name).read_text(encoding="utf-8")
+
+    return {
+        "plotly.js": (get_plotlyjs(), "text/javascript"),
+        "app.js": (asset("charts.js") + own("app.js"), "text/javascript"),
+        "app.css": (asset("style.css") + own("app.css"), "text/css"),
+    }
+
+
+def create_app(
+    data: Path, *, host: str = "127.0.0.1", allow_host: Sequence[str] = (), plant: Path | None = None
+) -> FastAPI:
+    store, is_shared = Store(data), not is_loopback(host) or bool(allow_host)
+    names = {name.lower() for name in (*allow_host, *([socket.gethostname(), host] if is_shared else []))}
+    site = Site(store, Runner(store), Accounts(store), plant, is_shared, frozenset(names))
+    if is_shared and not site.accounts.names():
+        raise InputError(
+            _("Serving other machines needs an account. Make one with: clearwell account NAME --data {data}", data=data)
+        )
+
+    @asynccontextmanager
+    async def running(_app: FastAPI) -> AsyncIterator[None]:
+        site.runner.start()
+        yield
+        site.runner.stop()
+
+    # The interactive API pages are off, since they load scripts from another host.
+    app = FastAPI(title="Clearwell", version=version("clearwell"), docs_url=None, redoc_url=None, lifespan=running)
+    app.state.site = site
+    app.middleware("http")(guard)
+    app.include_router(api.routes)
+    for routes in (pages.routes, console.routes):
+        app.include_router(routes, include_in_schema=False, dependencies=[Depends(require_token)])
+
+    @app.get("/static/{name}", include_in_schema=False)
+    def static(name: str) -> Response:
+        if name not in _static_files():
+            raise HTTPException(404)
+        text, kind = _static_files()[name]
+        return Response(text, headers={"Cache-Control": "max-age=600"}, media_type=kind)
+
+    @app.exception_handler(InputError)
+    def bad_input(request: Request, error: InputError) -> Response:
+        return refusal(request, {MissingError: 404, ForbiddenError: 403}.get(type(error), 400), str(error))
+
+    @app.exception_handler(HTTPException)
+    def no_page(request: Request, error: HTTPException) -> Response:
+        return refusal(request, error.status_code, _("There is no such page."))
+
+    return app
+
+
+def serve(app: FastAPI, host: str, port: int, *, open_browser: bool, say: Callable[[str], object]) -> None:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError:
+        raise InputError(
+            _("Port {port} of {host} is in use or not allowed. Choose another --port.", port=port, host=host)
+        ) from None
+    shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    address = f"http://{shown}:{listener.getsockname()[1]}"
+    try:
+        with listener, FileLock(app.state.site.store.folder / "server.lock", timeout=0):
+            say(_("Clearwell is at {address}  Stop it with Ctrl+C.", address=address))
+            if open_browser:
+                threading.Timer(1, webbrowser.open, [address]).start()
+            uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
+    except Timeout:
+        raise InputError(_("Another server is already using this --data folder.")) from None

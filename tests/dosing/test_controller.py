@@ -1,0 +1,192 @@
+import json
+from math import inf, nan
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from clearwell import InputError, dosing
+from clearwell.dosing import Controller, Signal
+
+ALUM = {"setpoint": 1.5, "limits": (5, 80), "dead_time": "90min", "lag": "60min"}
+
+
+class Bench:
+    """Feeds a controller readings that flicker as real ones do."""
+
+    def __init__(self, model, period=60, **options):
+        self.controller, self.period, self.time = Controller(model, **ALUM | options), period, 0
+
+    def run(self, minutes, turbidity=30, outlet=1.5, **more):
+        decisions = []
+        for _ in range(max(round(minutes * 60 / self.period), 1)):
+            self.time += self.period
+            flicker = 1 + 1e-4 * (self.time // self.period % 2)
+            raw, seen = (
+                (value * flicker if isinstance(value, int | float) else value) for value in (turbidity, outlet)
+            )
+            decisions.append(self.controller.step(self.time, {"turbidity": raw, "temp": 18}, seen, **more))
+        return decisions
+
+
+READINGS = st.one_of(
+    st.floats(0.5, 300),
+    st.floats(),
+    st.sampled_from([None, 0, -1, "text", 1e300, Signal(30, False), Signal(30, True, 9999)]),
+)
+STEPS = st.lists(
+    st.tuples(
+        st.sampled_from([10, 10, 60, 900, 0, -500, 1e6, 1e15, nan, inf]),
+        READINGS,
+        READINGS,
+        READINGS,
+        READINGS,
+        st.integers(1, 6),
+    ),
+    min_size=1,
+    max_size=25,
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(STEPS, st.sampled_from(["alum", "ozone"]), st.sampled_from([0, "1h"]))
+def test_no_inputs_break_the_limits_or_the_rate_limit(models, steps, loop, delay):
+    controller, time, before = Controller(models[loop], **ALUM, rate_limit=0.5, delay=delay), 0, None
+    for gap, turbidity, outlet, flow, applied, repeats in steps:
+        for _ in range(repeats):
+            now, time = time + gap, time + gap if np.isfinite(gap) else time
+            decision = controller.step(now, {"turbidity": turbidity, "temp": flow}, outlet, flow, applied)
+            assert 5 <= decision.dose <= 80
+            assert 0.8 - 1e-9 <= decision.trim <= 1.5 + 1e-9
+            assert (
+                before is None
+                or abs(decision.dose - before) <= 0.5 * (max(gap, 0) if np.isfinite(gap) else 0) / 60 + 0.005
+            )
+            assert "feed-forward" in decision.reason
+            before = decision.dose
+    json.dumps(controller.state, allow_nan=False)
+
+
+def test_a_high_outlet_needs_more_coagulant_but_less_ozone(models):
+    assert Bench(models["alum"]).run(60, outlet=2.5)[-1].trim > 1.05
+    assert Bench(models["ozone"], limits=(0.3, 6)).run(60, outlet=2.5)[-1].trim < 0.95
+    with pytest.raises(InputError, match="chemical"):
+        Controller(models["alum"].model_copy(update={"chemical": None}), **ALUM)
+
+
+def test_the_sampling_period_hardly_matters(models):
+    trims = [Bench(models["alum"], period).run(120, outlet=2)[-1].trim for period in (5, 60, 600)]
+    assert trims == pytest.approx([trims[0]] * 3, rel=0.01)
+
+
+def test_the_feed_forward_waits_for_its_delay(models):
+    bench = Bench(models["alum"], delay="1h")
+    calm = bench.run(5)[-1].dose
+    doses = [decision.dose for decision in bench.run(70, turbidity=45)]
+    assert doses[57] == pytest.approx(calm, rel=0.01)
+    assert doses[63] == pytest.approx(models["alum"].dose_for({"turbidity": 45, "temp": 18}), rel=0.01)
+
+
+def test_a_restored_controller_carries_on_identically(models):
+    first, second = (
+        Bench(models["ozone"], delay="30min", mixing="9min"),
+        Bench(models["ozone"], delay="30min", mixing="9min"),
+    )
+    first.run(50, turbidity=40, outlet=2, flow=900)
+    second.controller.restore(json.loads(json.dumps(first.controller.state)))
+    second.time = first.time
+    assert first.run(50, turbidity=50, flow=1000) == second.run(50, turbidity=50, flow=1000)
+
+
+def test_timestamps_work_as_seconds_do(models):
+    controller = Controller(models["alum"], **ALUM, rate_limit=0.5)
+    times = [
+        pd.Timestamp("2024-01-01"),
+        np.datetime64("2024-01-01T00:01"),
+        pd.Timestamp("2024-01-01 00:02").to_pydatetime(),
+    ]
+    doses = [controller.step(time, {"turbidity": 30 + 10 * at}, 1.5).dose for at, time in enumerate(times)]
+    assert np.diff(doses).tolist() == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("reading", "fault"),
+    [(nan, "missing"), (Signal(90, False), "status"), (Signal(90, True, 999), "stale"), (-5, "range"), (400, "spike")],
+)
+def test_a_bad_raw_signal_holds_the_feed_forward(models, reading, fault):
+    bench = Bench(models["alum"])
+    before = bench.run(9)[-1]
+    after = bench.run(2, turbidity=reading)[-1]
+    assert (after.feed_forward, after.faults, after.in_control) == (before.feed_forward, {"turbidity": fault}, True)
+    assert "bad signal: turbidity" in after.reason
+
+
+def test_a_real_jump_is_believed_once_confirmed_and_a_flat_line_is_not(models):
+    bench = Bench(models["alum"])
+    bench.run(5)
+    assert bench.run(60, turbidity=150)[-1].dose == pytest.approx(
+        models["alum"].dose_for({"turbidity": 150, "temp": 18}), rel=0.02
+    )
+    assert bench.run(125, turbidity=Signal(150))[-1].faults == {"turbidity": "flat"}
+
+
+def test_a_bad_outlet_holds_the_trim_and_both_hand_control_back(models):
+    bench = Bench(models["alum"])
+    before = bench.run(30, outlet=2)[-1]
+    assert bench.run(60, outlet=None)[-1].trim == pytest.approx(before.trim)
+    lost = bench.run(5, turbidity=None, outlet=None)[-1]
+    assert (lost.in_control, lost.dose) == (False, pytest.approx(before.dose, rel=1e-3))
+
+
+@pytest.mark.parametrize("change", ["model", "gain", "mode", "recovery", "restart"])
+def test_no_change_bumps_the_dose(models, change):
+    bench, turbidity = Bench(models["alum"], period=10, rate_limit=1000), 30
+    before = bench.run(40, outlet=2.5)[-1].dose
+    if change == "model":
+        bench.controller.change(models["alum"].model_copy(update={"anchor": 1.9}))
+    elif change == "gain":
+        bench.controller.change(gain=0.5)
+    elif change == "mode":
+        bench.controller.take_over(before := 30)
+    elif change == "recovery":
+        before, turbidity = bench.run(30, turbidity=None, outlet=2.5)[-1].dose, 60
+    else:
+        bench.controller = Controller(models["alum"], **ALUM, rate_limit=1000)
+    doses = [decision.dose for decision in bench.run(1, turbidity, 2.5, applied=before)]
+    assert np.abs(np.diff(np.log([before, *doses]))).max() < 0.02
+
+
+def test_the_trim_does_not_wind_up_against_a_limit_or_a_stuck_pump(models):
+    assert Bench(models["alum"], limits=(5, 12)).run(600, outlet=2.5)[-1].trim < 1.15
+    assert Bench(models["alum"]).run(600, outlet=2.5, applied=12)[-1].dose < 1.15 * 12
+
+
+def test_it_stops_and_asks_for_a_jar_test_when_more_does_not_help(models):
+    bench = Bench(models["alum"], trim=(0.8, 3))
+    decisions = bench.run(1200, outlet=2.2)
+    assert "jar test" in decisions[-1].reason
+    assert decisions[-1].trim == pytest.approx(decisions[-300].trim, rel=1e-3)
+    assert decisions[-1].trim < 1.7
+    bench.controller.jar_test(10)
+    after = bench.run(60)[-1]
+    assert (after.needs_jar_test, after.dose) == (False, pytest.approx(10, rel=0.03))
+
+
+@pytest.mark.parametrize("gain", [0.7, 2, 5])
+def test_it_settles_a_plant_with_other_physics(models, gain):
+    bench, outlet = Bench(models["alum"], period=300), 1.5
+    right = 1.2 * models["alum"].dose_for({"turbidity": 30, "temp": 18})
+    pipe = [right] * 18
+    for _ in range(12 * 72):
+        pipe.append(bench.run(5, outlet=outlet)[-1].dose)
+        outlet += (1.5 * (right / pipe.pop(0)) ** gain - outlet) / 12
+    assert outlet == pytest.approx(1.5, rel=0.02)
+
+
+def test_in_a_simulated_storm_it_beats_tuned_feedback():
+    result = dosing.simulate(hours=30, period="2min", settings={"exponent": 0.5}, seed=3)
+    cuts = result.table.set_index(["loop", "scheme"])["share_error_cut"]
+    assert cuts["alum", "clearwell"] > max(0.6, cuts["alum", "paper"])
+    assert "simulated" in result.headline

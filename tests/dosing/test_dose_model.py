@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import clearwell
+from clearwell import InputError, dosing
+
+
+def jars(seed=0, rows=120):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"turbidity": rng.lognormal(3.3, 0.7, rows), "temp": rng.uniform(4, 30, rows)}).round(1)
+    return table.assign(alum=(4 * table["turbidity"] ** 0.4 * np.exp(rng.normal(0, 0.03, rows))).round(2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_dose_is_positive_and_never_falls_whatever_it_was_taught(seed):
+    table = jars(seed)
+    table["alum"] = 20 * np.exp(np.sin(3 * np.log(table["turbidity"]) + seed) - seed / 5 * np.log(table["turbidity"]))
+    model = dosing.fit(table, "alum", "coagulant")
+    for temp in (-1, 15, 45, np.nan):
+        doses = model.predict(
+            pd.DataFrame({"turbidity": np.r_[0, np.geomspace(0.01, 50_000, 900)], "temp": temp})
+        ).table["prediction"]
+        assert np.isfinite(doses).all()
+        assert doses.min() > 0
+        assert doses.diff().min() >= -1e-12
+
+
+def test_it_extends_a_power_law_past_its_data_and_flags_that():
+    row = dosing.fit(jars(), "alum", "coagulant").predict(pd.DataFrame({"turbidity": [1000], "temp": 15})).table.iloc[0]
+    assert (row["prediction"], row["outside_range"]) == (pytest.approx(4 * 1000**0.4, rel=0.1), "turbidity")
+
+
+def test_the_rbf_learns_what_the_power_law_misses(models):
+    ours, plain = models["alum"].shown["mae"]
+    assert ours < 0.9 * plain
+    assert [curve.method for curve in models["alum"].curve.network.curves] == ["Swarm", "LevenbergMarquardt"]
+
+
+def test_the_dose_table(models):
+    result = models["alum"].predict(pd.DataFrame({"原水浊度": [15, 200], "水温": 18, "进水流量(万m³/d)": 2.4}))
+    assert result.table["kg_per_hour"].tolist() == pytest.approx(result.table["prediction"].tolist())
+    assert result.table["score"].tolist() == [0.1, 0.9]
+    assert "same basis as the records' column 'alum'" in str(result)
+
+
+def test_it_learns_from_doses_that_met_the_goal_a_travel_time_later():
+    table = jars(rows=400).assign(time=pd.date_range("2024-01-01", periods=400, freq="h"))
+    too_low = np.random.default_rng(1).random(400) < 0.5
+    table = table.assign(alum=table["alum"] * np.where(too_low, 0.5, 1), ozone=table["alum"] / 9)
+    table["Settled turbidity"] = pd.Series(np.where(too_low, 4, 1.2)).shift(3)
+    model = dosing.fit(
+        table.rename(columns={"turbidity": "Raw turbidity (NTU)"}), "alum", "coagulant", goal=1.5, travel_time="3h"
+    )
+    assert sorted(model.curve.names) == ["temp", "turbidity"]
+    assert model.dose_for({"turbidity": 30}) == pytest.approx(4 * 30**0.4, rel=0.03)
+
+
+def test_of_several_jars_the_lowest_dose_that_worked_counts():
+    trials = pd.concat(
+        jars().assign(alum=lambda t, share=share: t["alum"] * share, outlet=outlet)
+        for share, outlet in ((0.7, 5), (1, 1.4), (1.5, 0.8))
+    )
+    assert dosing.fit(trials, "alum", "coagulant", goal=1.5).dose_for({"turbidity": 30}) == pytest.approx(
+        4 * 30**0.4, rel=0.03
+    )
+
+
+def test_a_jar_test_re_anchors_the_model(models, tmp_path):
+    water = {"turbidity": 40, "temp": 12}
+    models["alum"].anchored(pd.DataFrame([water | {"alum": 21}])).save(tmp_path / "alum.json")
+    assert clearwell.load(tmp_path / "alum.json").dose_for(water) == pytest.approx(21)
+    with pytest.raises(InputError, match="far from the model"):
+        models["alum"].anchored(water, 210)
+
+
+def test_a_dose_in_another_unit_is_refused():
+    with pytest.raises(InputError, match="mg/L"):
+        dosing.fit(jars().rename(columns={"alum": "alum (kg/h)"}), "alum (kg/h)", "coagulant")
