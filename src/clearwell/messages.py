@@ -1,22 +1,58 @@
 """Translation of text for users. Wrap a whole sentence and name its blanks: `_("{file} is empty.", file=name)`."""
 
 import gettext
-from collections.abc import Iterable
+import io
+import locale
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
+
+LANGUAGES = ("en", "zh")
+_chosen: ContextVar[str | None] = ContextVar("clearwell_language", default=None)
+
+
+def language() -> str:
+    """The language chosen with `speaking`, or else by CLEARWELL_LANG, or else the system's."""
+    return _chosen.get() or _system_language()
 
 
 @cache
-def _catalogue() -> gettext.NullTranslations:
-    return gettext.translation("clearwell", Path(__file__).with_name("locale"), fallback=True)
+def _system_language() -> str:
+    named = next(filter(None, map(os.environ.get, ("CLEARWELL_LANG", "LC_ALL", "LC_MESSAGES", "LANG"))), None)
+    return "zh" if (named or locale.setlocale(locale.LC_CTYPE)).lower().startswith(("zh", "chinese")) else "en"
+
+
+@contextmanager
+def speaking(chosen: str) -> Iterator[None]:
+    token = _chosen.set(chosen)
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+@cache
+def _catalogue(code: str) -> gettext.NullTranslations:
+    """Compiled on first use, so that the catalogue has one source and no build step."""
+    if code == "en":
+        return gettext.NullTranslations()
+    from babel.messages import mofile, pofile
+
+    compiled = io.BytesIO()
+    with files("clearwell").joinpath("locale", f"{code}.po").open("rb") as source:
+        mofile.write_mo(compiled, pofile.read_po(source))
+    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
 
 
 def _(message: str, /, **blanks: object) -> str:
-    return _catalogue().gettext(message).format(**blanks)
+    return _catalogue(language()).gettext(message).format(**blanks)
 
 
 def ngettext(singular: str, plural: str, n: int, /, **blanks: object) -> str:
-    return _catalogue().ngettext(singular, plural, n).format(n=f"{n:,}", **blanks)
+    return _catalogue(language()).ngettext(singular, plural, n).format(n=f"{n:,}", **blanks)
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:

@@ -57,11 +57,10 @@ def fit(
     out: Out = None,
     seed: Seed = 0,
 ) -> Any:
-    timing = {"goal": goal, "travel_time": travel_time, "delay": delay}
+    timing: dict[str, Any] = {"chemical": chemical, "goal": goal, "travel_time": travel_time, "delay": delay}
     return clearwell.dosing.fit(
         samples,
         dose,
-        chemical,
         inputs=inputs,
         outlet=outlet,
         basis=basis,

@@ -43,6 +43,10 @@ def demo(
     typer.echo(_("Try it yourself: clearwell forecast {path} --target do --horizon 7", path=folder / READINGS))
 
 
+def _limits(texts: list[str]) -> str | dict[str, str] | None:
+    return texts[0] if len(texts) == 1 and "=" not in texts[0] else pairs(texts, "--limit") or None
+
+
 def _request(
     horizon: Annotated[str | None, option(_("Steps, or a duration such as 24h, 7d or 3mo."))] = None,
     station: Station = None,
@@ -51,7 +55,10 @@ def _request(
     known_ahead: Annotated[
         list[str] | None, option(_("An input with future rows, such as forecast rain. Repeatable."), metavar="COLUMN")
     ] = None,
-    limit: Annotated[str | None, option(_("A number, or a class such as III: adds the chance of crossing it."))] = None,
+    limit: Annotated[
+        list[str] | None,
+        option(_("A number or a class such as III, or TARGET=NUMBER for each of several."), "--limit", metavar="LIMIT"),
+    ] = None,
     standard: Annotated[str, option(_("The standard or limits file that a class belongs to."))] = "gb3838",
     below: Annotated[
         bool | None, option(_("Which way is bad. By default down for oxygen, else up."), "--below/--above")
@@ -60,9 +67,17 @@ def _request(
     action: Annotated[str, option(_("Your own advice, shown with a warning."))] = "",
     recipe: RecipeName = "auto",
     settings: Settings = None,
+    workers: Annotated[
+        int | None, option(_("Processes for many stations. By default, one per core."), min=1, metavar="N")
+    ] = None,
+    scheduler: Annotated[str | None, option(_("Run many stations on the Dask scheduler at this address."))] = None,
     seed: Seed = 0,
 ) -> dict[str, Any]:
-    return locals() | {"known_ahead": known_ahead or (), "settings": pairs(settings, "--set")}
+    return locals() | {
+        "limit": _limits(limit or []),
+        "known_ahead": known_ahead or (),
+        "settings": pairs(settings, "--set"),
+    }
 
 
 @commands.command(help=_("Forecast an indicator or a flow, with a 90% range."))
@@ -72,7 +87,9 @@ def _request(
 def forecast(
     samples: Any,
     request: dict[str, Any],
-    target: Annotated[str | None, option(_("The column to forecast: its key or its header."))] = None,
+    target: Annotated[
+        list[str] | None, option(_("The column to forecast: its key or its header. Repeatable."), metavar="COLUMN")
+    ] = None,
     out: Out = None,
     save: Save = None,
     model: Annotated[Path | None, option(_("Use this saved model instead of training."))] = None,
@@ -88,7 +105,9 @@ def forecast(
 def backtest(
     samples: Any,
     request: dict[str, Any],
-    target: Annotated[str, option(_("The column to forecast: its key or its header."))],
+    target: Annotated[
+        list[str], option(_("The column to forecast: its key or its header. Repeatable."), metavar="COLUMN")
+    ],
     start: Annotated[str | None, option(_("The first origin. By default, three quarters through."))] = None,
     refit: Annotated[str, option(_("never, or how often to train again, such as 90d."))] = "never",
     out: Out = None,

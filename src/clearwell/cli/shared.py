@@ -31,7 +31,7 @@ Out = Annotated[
     option(_("Write the result to a .csv, .xlsx, .json, .html or .svg file. Repeatable."), metavar="FILE"),
 ]
 Seed = Annotated[int, option(_("The same seed gives the same answer."), min=0, metavar="N")]
-Station = Annotated[str | None, option(_("The station to use, in a file with several."))]
+Station = Annotated[str | None, option(_("Use only this station of a file with several."))]
 SampleType = Annotated[str | None, option(_("The sample type to use, such as raw or finished."))]
 RecipeName = Annotated[
     str, option(_("auto, or a published method: bp, pso-bp, ga, ga-bp, ga-abpm, rbf, pso-rbf, pca-ga-bp, ga-ann."))
@@ -121,7 +121,7 @@ def _check_outputs(given: dict[str, Any]) -> None:
     for path in outputs:
         require_ending(path)
     if given.get("save"):
-        require_writable(given["save"])
+        require_writable(given["save"] if given["save"].suffix else given["save"].parent / "model.json")
         outputs.append(given["save"])
     values = [value for key, value in given.items() if key not in ("out", "save")]
     inputs = [item for value in values for item in (value if isinstance(value, list) else [value])]

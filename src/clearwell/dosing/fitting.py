@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ _OZONE_BAND = 0.25
 def fit(
     records: Data,
     dose: str,
-    chemical: str | None = None,
+    chemical: Literal["coagulant", "ozone"] | None = None,
     *,
     inputs: Sequence[str] | None = None,
     outlet: str | None = None,

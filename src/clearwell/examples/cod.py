@@ -6,7 +6,6 @@ import pandas as pd
 from clearwell.examples.findings import Findings, OwnData
 from clearwell.learning.fitting import fit_task
 from clearwell.learning.measures import number_measures
-from clearwell.learning.task import Task
 from clearwell.messages import _
 from clearwell.neural import Swarm
 from clearwell.reports.drawing import INK, add_line, new_figure, training_figure
@@ -31,15 +30,15 @@ def simulated_samples(seed: int = 0, rows: int = 20) -> pd.DataFrame:
 
 def run(own: OwnData | None, seed: int) -> Findings:
     found = Findings(own is not None)
-    for name, predicted in PREDICTED.items():
+    for name, printed in PREDICTED.items():
         found.printed(
             _("{name}: mean relative error", name=name),
             _REPORTED[name],
-            f"{number_measures(OBSERVED, predicted)['mape']:.2%}",
+            f"{number_measures(OBSERVED, printed)['mape']:.2%}",
         )
     found.draw(*_test_figures(OBSERVED, PREDICTED), source=_("printed"))
 
-    task = Task.of(*(own or (simulated_samples(seed), "codmn")), kind="number")
+    task = (own or OwnData(simulated_samples(seed), "codmn")).task("number")
     models = {name: fit_task(task, name, None, 0.25, seed) for name in ("bp", "pso-bp", "auto")}
     for name, model in models.items():
         found.other(

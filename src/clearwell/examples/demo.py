@@ -25,6 +25,7 @@ def run_demo(folder: Path, seed: int = 0) -> Forecast:
         raise InputError(_("{path} cannot be written: {reason}.", path=folder, reason=error.strerror)) from None
     write_csv(simulated_station(seed=seed), folder / READINGS)
     result = forecast(folder / READINGS, "codmn", 7, limit="III", save=folder / MODEL, seed=seed)
+    assert isinstance(result, Forecast)
     result.cautions.append(_("This station and its readings are simulated."))
     write(result, folder / TABLE)
     write(result, folder / REPORT)

@@ -8,7 +8,6 @@ from clearwell.dosing.simulation.schemes import SharedScore
 from clearwell.dosing.simulation.water import SENSORS, simulated_records
 from clearwell.examples.findings import Findings, OwnData
 from clearwell.learning.fitting import fit_task
-from clearwell.learning.task import Task
 from clearwell.messages import _
 from clearwell.reports import figures
 from clearwell.reports.drawing import add_line, new_figure
@@ -16,9 +15,7 @@ from clearwell.reports.drawing import add_line, new_figure
 
 def run(own: OwnData | None, seed: int) -> Findings:
     found, records = Findings(own is not None), simulated_records(Plant(), rows=2000, seed=seed)
-    task = Task.of(
-        *(own or (records[list(SENSORS)].assign(score=SharedScore.levels_of(records)), "score")), kind="number"
-    )
+    task = (own or OwnData(records[list(SENSORS)].assign(score=SharedScore.levels_of(records)), "score")).task("number")
     curves = new_figure(_("Training error"), _("Step"), _("RMSE, on a scale of -1 to 1"))
     for name, paper in (("pso-rbf", _("lower")), ("rbf", _("higher"))):
         model = fit_task(task, name, None, 0.5, seed)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
+from clearwell.learning.task import Task
 from clearwell.messages import _
 from clearwell.reports.drawing import safe
 from clearwell.tables import Data
@@ -14,6 +15,9 @@ from clearwell.tables import Data
 class OwnData(NamedTuple):
     data: Data
     target: str
+
+    def task(self, kind: str) -> Task:
+        return Task.of(self.data, self.target, kind)
 
 
 @dataclass

@@ -6,7 +6,6 @@ import pandas as pd
 
 from clearwell.examples.findings import Findings, OwnData
 from clearwell.learning.fitting import fit_task
-from clearwell.learning.task import Task
 from clearwell.messages import _
 from clearwell.reports.drawing import training_figure
 
@@ -26,7 +25,7 @@ _REPORTED = {"ga": ("1000", "25.1 s"), "ga-bp": ("45 + 81", "4.3 s"), "ga-abpm":
 
 def run(own: OwnData | None, seed: int) -> Findings:
     """As in the paper, the five wells are both the training and the test samples."""
-    found, task = Findings(own is not None), Task.of(*(own or (WELLS, "grade")), kind="label")
+    found, task = Findings(own is not None), (own or OwnData(WELLS, "grade")).task("label")
     fit_task(task, "ga", {"search_steps": 1}, 0, seed)  # so that loading the kernels is not timed
     for name, (steps, seconds) in _REPORTED.items():
         began = time.perf_counter()

@@ -8,7 +8,6 @@ import pandas as pd
 from clearwell.examples.findings import Findings, OwnData
 from clearwell.learning.fitting import fit_task
 from clearwell.learning.pca import Components
-from clearwell.learning.task import Task
 from clearwell.messages import _, listed
 from clearwell.reports.drawing import training_figure
 from clearwell.reports.fit import confusion_figure, scree_figure
@@ -47,7 +46,7 @@ def run(own: OwnData | None, seed: int) -> Findings:
     found.printed(_("First loadings of COD and ammonia"), "0.55, 0.76", f"{first['cod']:.2f}, {first['nh3n']:.2f}")
     found.draw(scree_figure(eigenvalues), source=_("printed"))
 
-    task = Task.of(*(own or (simulated_samples(seed), "polluted")), kind="label")
+    task = (own or OwnData(simulated_samples(seed), "polluted")).task("label")
     for name in ("pca-ga-bp", "auto"):
         model = fit_task(task, name, None, 0.25 if own else 100, seed)
         confusion, is_paper = model.details["confusion"], name != "auto"

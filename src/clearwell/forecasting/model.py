@@ -23,6 +23,7 @@ from clearwell.tables.quality import Readings
 from clearwell.tables.readings import physical_bounds
 
 if TYPE_CHECKING:
+    from clearwell.forecasting.many import Many
     from clearwell.forecasting.results import Forecast
     from clearwell.tables import Data
 
@@ -119,7 +120,7 @@ class ForecastModel(StoredModel):
             ledger=ledger,
         )
 
-    def predict(self, data: "Data", **options: Any) -> "Forecast":
+    def predict(self, data: "Data", **options: Any) -> "Forecast | Many":
         """Forecast from new readings: `clearwell.forecast(data, model=self)`."""
         from clearwell.forecasting.jobs import forecast
 
@@ -197,9 +198,8 @@ class ForecastModel(StoredModel):
 
 def _has_enough_to_teach(history: Series, horizon: int, real: np.ndarray) -> bool:
     values = np.where(real[: len(history.values)], history.values, np.nan)
-    return np.count_nonzero(~np.isnan(values[horizon:] - values[:-horizon])) >= 30 and np.nanmax(values) > np.nanmin(
-        values
-    )
+    pairs = np.count_nonzero(~np.isnan(values[horizon:] - values[:-horizon]))
+    return bool(pairs >= 30 and np.nanmax(values) > np.nanmin(values))
 
 
 def _lessons(history: Series, design: Design, horizon: int, real: np.ndarray) -> Lessons:

@@ -30,9 +30,9 @@ def plot(result: Result) -> "Figure":
 
 def report(result: Result, path: output.PathLike) -> None:
     """Write one HTML file that needs no network."""
-    from clearwell.reports.page import page
+    from clearwell.reports.page import body, page
 
-    output.write_text(page(result, figures(result)), path)
+    output.write_text(page(body(result, figures(result))), path)
 
 
 def require_ending(path: output.PathLike) -> str:

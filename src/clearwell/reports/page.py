@@ -8,7 +8,7 @@ import jinja2
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
-from clearwell.messages import _
+from clearwell.messages import _, language
 from clearwell.reports.titles import for_people
 from clearwell.results import Result
 from clearwell.titles import table_title
@@ -50,10 +50,11 @@ def body(result: Result, figures: list[Figure]) -> str:
     return _templates().get_template("result.html").render(_parts(result, figures))
 
 
-def page(result: Result, figures: list[Figure]) -> str:
-    scripts = [get_plotlyjs(), asset("charts.js")] if figures else []
+def page(body: str) -> str:
+    """Wrap a body with all that it needs to open offline."""
+    scripts = [get_plotlyjs(), asset("charts.js")] if "data-figure" in body else []
     return (
         _templates()
         .get_template("page.html")
-        .render(_parts(result, figures), style=asset("style.css"), scripts=scripts)
+        .render(body=body, style=asset("style.css"), scripts=scripts, language=language())
     )

@@ -3,5 +3,6 @@
 from clearwell.tables.options import ReadOptions
 from clearwell.tables.reader import Data, as_samples, read
 from clearwell.tables.samples import Samples
+from clearwell.tables.sources import NamedFile
 
-__all__ = ["Data", "ReadOptions", "Samples", "as_samples", "read"]
+__all__ = ["Data", "NamedFile", "ReadOptions", "Samples", "as_samples", "read"]

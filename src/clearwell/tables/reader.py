@@ -19,7 +19,7 @@ from clearwell.tables.long import is_long
 from clearwell.tables.options import ReadOptions, require_size
 from clearwell.tables.quality import flag_doubtful
 from clearwell.tables.samples import UNSURE_COD, Samples
-from clearwell.tables.sources import open_file
+from clearwell.tables.sources import file_name, open_file
 from clearwell.tables.times import UnsettledOrderError
 from clearwell.water.spelling import squash
 
@@ -42,8 +42,8 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
         source = _("The table")
         blocks = [_frame_block(source, source, data)]
     else:
-        paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data]
-        source = listed((path.name for path in paths), most=3)
+        paths = [data] if isinstance(data, str | os.PathLike) else list(data)
+        source = listed(map(file_name, paths), most=3)
         blocks = [block for path in paths for block in _file_blocks(path, options, account)]
     _require_mapped_headers(source, blocks, options)
     parts = _tables_of_samples(_read_blocks(blocks, options, account, keep_rows), account)
@@ -63,11 +63,11 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
     return samples
 
 
-def _file_blocks(path: Path, options: ReadOptions, account: Account) -> list[Block]:
-    progress.report(_("Reading {file}", file=path.name))
+def _file_blocks(path: str | os.PathLike[str], options: ReadOptions, account: Account) -> list[Block]:
+    progress.report(_("Reading {file}", file=file_name(path)))
     opened = open_file(path, options, account)
     if isinstance(opened, pd.DataFrame):
-        return [_frame_block(path.name, path.stem, opened)]
+        return [_frame_block(file_name(path), Path(file_name(path)).stem, opened)]
     return [block for sheet in opened for block in find_blocks(sheet, account)]
 
 

@@ -12,7 +12,7 @@ from clearwell.output import PathLike
 from clearwell.tables.cells import Kind, parse_cell
 from clearwell.tables.grid import Account, as_text, row_place
 from clearwell.tables.options import ReadOptions
-from clearwell.tables.sources import open_file
+from clearwell.tables.sources import file_name, open_file
 from clearwell.water.headers import parse_header
 from clearwell.water.spelling import squash
 from clearwell.water.standards import Standard, limits_from, standard_named
@@ -27,8 +27,8 @@ _LIMIT_HEADERS = {
 
 def read_settings(data: PathLike | pd.DataFrame, headers: Mapping[str, Sequence[str]]) -> tuple[str, pd.DataFrame]:
     """Return the file's name, and its cells as text under the keys of `headers`. The first key's column is required."""
-    source = _("The table") if isinstance(data, pd.DataFrame) else Path(data).name
-    opened = data if isinstance(data, pd.DataFrame) else open_file(Path(data), ReadOptions(), Account())
+    source = _("The table") if isinstance(data, pd.DataFrame) else file_name(data)
+    opened = data if isinstance(data, pd.DataFrame) else open_file(data, ReadOptions(), Account())
     if isinstance(opened, pd.DataFrame):
         grids = [pd.DataFrame([list(opened.columns), *opened.to_numpy(object).tolist()], dtype=object).apply(as_text)]
     else:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import charset_normalizer
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 
 from clearwell.errors import InputError
 from clearwell.messages import _
+from clearwell.output import PathLike
 from clearwell.tables.delimited import read_delimited
 from clearwell.tables.grid import Account, Sheet
 from clearwell.tables.options import MAX_FILE_BYTES, ReadOptions, require_size
@@ -20,8 +22,23 @@ from clearwell.tables.workbooks import read_html, read_workbook
 _WESTERN_UNITS = rb"[ -~](?:\xb0[CF]\b|\xb5[gS]/)"
 
 
-def open_file(path: Path, options: ReadOptions, account: Account) -> list[Sheet] | pd.DataFrame:
-    content = _content(path)
+@dataclass(frozen=True)
+class NamedFile:
+    """A file that messages call by another name than its path's, as an upload is."""
+
+    name: str
+    path: Path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def file_name(path: PathLike) -> str:
+    return path.name if isinstance(path, NamedFile) else Path(path).name
+
+
+def open_file(file: PathLike, options: ReadOptions, account: Account) -> list[Sheet] | pd.DataFrame:
+    content, path = _content(Path(file)), Path(file_name(file))
     if content.startswith(b"PAR1"):
         return _read_parquet(path, content)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

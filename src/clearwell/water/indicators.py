@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from math import inf
 
+from clearwell.messages import language
 from clearwell.water.spelling import data_file
 
 
@@ -26,7 +27,7 @@ class Indicator:
 
     @property
     def name(self) -> str:
-        return self.en
+        return self.zh if language() == "zh" else self.en
 
     @property
     def is_text(self) -> bool:

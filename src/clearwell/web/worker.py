@@ -54,8 +54,13 @@ def _save(result: Result, folder: Path) -> None:
 
 def _run_until_orphaned(folder: Path, key: str) -> None:
     """A job must not outlive a server that was killed, since the next server will run it again."""
-    if server := multiprocessing.parent_process():
-        threading.Thread(target=lambda: (server.join(), os._exit(1)), daemon=True).start()
+
+    def watch() -> None:
+        if server := multiprocessing.parent_process():
+            server.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
     run(Store(folder), key)
 
 

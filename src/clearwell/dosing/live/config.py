@@ -214,7 +214,7 @@ def conversions(config: Config, models: dict[str, DoseModel]) -> dict[str, Conve
                 raise InputError(
                     _(
                         "{place}: {unit} cannot be converted to {wanted}.",
-                        place=f"signals.{signal}",
+                        place="signals." + signal,
                         unit=given,
                         wanted=wanted,
                     )

@@ -58,6 +58,7 @@ def _started(database: sqlite3.Connection, start: Entry) -> tuple[Config, dict[s
 def replay(log: Path) -> Replay:
     """Recompute every entry from its logged input."""
     supervisor, hashes, cycles, count, found = None, [], 0, 0, []
+    outcome: dict[str, Any]
     with reading(log) as database:
         total = database.execute("SELECT max(id) FROM entries").fetchone()[0]
         for expected_id, entry in enumerate(entries(database), start=1):

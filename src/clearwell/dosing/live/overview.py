@@ -54,14 +54,13 @@ class Overview(Result):
                 "setpoint": setup["setpoint"],
             }
             if last := self.status.get("loops", {}).get(name):
-                numbers = [last[key] for key in ("dose", "feed_forward", "trim", "score")]
                 decision = Decision(
-                    *numbers,
-                    tuple(last.get("limits", ())),
-                    last.get("faults", {}),
-                    "handed_back" not in last,
-                    "needs_jar_test" in last,
-                )  # type: ignore[call-arg, misc]
+                    **{key: last[key] for key in ("dose", "feed_forward", "trim", "score")},
+                    limits=tuple(last.get("limits", ())),
+                    faults=last.get("faults", {}),
+                    in_control="handed_back" not in last,
+                    needs_jar_test="needs_jar_test" in last,
+                )
                 row |= {"advice": decision.dose, "score": decision.score, "reason": decision.reason}
             rows.append(row)
         return rows

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from clearwell.messages import _
 from clearwell.results import Result
 from clearwell.tables import Data
 
-LOOPS = {"alum": "coagulant", "ozone": "ozone"}
+LOOPS: dict[str, Literal["coagulant", "ozone"]] = {"alum": "coagulant", "ozone": "ozone"}
 SCHEMES = ("feedback", "paper", "clearwell")
 _TUNING_SEEDS = 1_000_000  # and on from there, apart from any that a user would pick
 _TUNING_PERIOD = {"alum": 300, "ozone": 60}
