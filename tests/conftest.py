@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 os.environ.setdefault("SCIPY_ARRAY_API", "1")  # one of scikit-learn's estimator checks is skipped without it
+os.environ["CLEARWELL_LANG"] = "en"
 
 
 def unavailable(reason):

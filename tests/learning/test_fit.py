@@ -176,7 +176,7 @@ def test_pca_gives_the_papers_tables():
 def test_compare_ranks_recipes_and_exports_its_runs(tmp_path):
     result = clearwell.fit(table(), "cod", compare=["pso-bp", "rbf"], seeds=3, settings=QUICK)
     assert result.table["mae"].is_monotonic_increasing
-    assert result.table.set_index("recipe")["verdict"]["naive"] == "worse"
+    assert result.table.set_index("recipe")["verdict"]["naive"] == "clearly worse"
     assert len(result.details["predictions"]) == 2 * 3 * 22
     for name in ("runs.xlsx", "figures.svg"):
         clearwell.write(result, tmp_path / name)

@@ -105,7 +105,9 @@ def compare_recipes(
             for guess in guesses[name]
         ]
         behind, margin = paired_gap(errors[name] - errors[ranked[0]])
-        verdict = _("best") if name == ranked[0] else _("worse") if behind > margin else _("no clear difference")
+        verdict = (
+            _("best") if name == ranked[0] else _("clearly worse") if behind > margin else _("no clear difference")
+        )
         gap = {"behind": behind, "behind_low": behind - margin, "behind_high": behind + margin, "verdict": verdict}
         rows.append({"recipe": name, **pd.DataFrame(measures).mean(), **gap})
 

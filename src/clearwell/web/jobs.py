@@ -153,7 +153,7 @@ JOB: TypeAdapter[Any] = TypeAdapter(Job)
 def job_titles() -> dict[str, tuple[str, str]]:
     """Each job's name, and the question that it answers."""
     return {
-        "grade": (_("Grade"), _("What class is this water?")),
+        "grade": (_("Grade samples"), _("What class is this water?")),
         "forecast": (_("Forecast"), _("What will it be next, and will it cross a limit?")),
         "backtest": (_("Backtest"), _("How well would past forecasts have done?")),
         "fit": (_("Fit a model"), _("Learn one column from the others.")),

@@ -1,0 +1,26 @@
+import re
+from string import Formatter
+
+from update_catalogue import messages_in_source, read_catalogue
+
+
+def blanks(text):
+    return {part[1:] for part in Formatter().parse(text) if part[1]}
+
+
+def test_every_message_has_a_chinese_translation_with_the_same_blanks():
+    catalogue, messages = read_catalogue(), messages_in_source()
+    assert len(catalogue) == len(messages), "run scripts/update_catalogue.py"
+    for message in messages:
+        entry, english = catalogue.get(message), message if isinstance(message, str) else message[-1]
+        chinese = "".join(entry.string) if entry else ""
+        assert not chinese.isascii(), message
+        assert blanks(chinese) == blanks(english), message
+        assert set(re.findall(r"--[a-z-]+", chinese)) == set(re.findall(r"--[a-z-]+", english)), message
+
+
+def test_the_command_line_answers_and_complains_in_chinese(run, saved):
+    path = saved("date,nh3n,do\n2024-01-13,0.8,7\n")
+    assert "III类（按 21 项中的 2 项）" in run("--lang", "zh", "grade", path)[1]
+    assert run("--lang", "zh", "grade", "absent.csv")[2].splitlines()[-1].startswith("错误：找不到文件")
+    assert "class III" in run("grade", path)[1]

@@ -1,0 +1,153 @@
+import re
+import subprocess
+import sys
+import time
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from clearwell.dosing.simulation.plant import Plant
+from clearwell.dosing.simulation.water import simulated_records
+from clearwell.examples.sewage import simulated_city
+from clearwell.examples.station import simulated_station
+from clearwell.web.accounts import Accounts
+from clearwell.web.store import Store
+
+LONG = 120_000
+
+
+def upload(page, server, table, name):
+    page.goto(server.url)
+    content = table if isinstance(table, str) else table.to_csv(index=False)
+    with page.expect_navigation(timeout=LONG):
+        page.set_input_files("input[type=file]", {"name": name, "mimeType": "text/csv", "buffer": content.encode()})
+    return page.url
+
+
+def finish(page, language, tmp_path):
+    """Run the form's job; check its answer, its chart and its downloads; and return the answer."""
+    page.click("#run")
+    page.locator(".answer, .error").first.wait_for(timeout=LONG)
+    assert page.locator(".error").all_inner_texts() == []
+    answer = page.inner_text(".answer")
+    assert bool(re.search("[。：]", answer)) == (language == "zh")
+    expect(page.locator(".chart .main-svg").first).to_be_visible()
+    for name in ("result.xlsx", "report.html"):
+        with page.expect_download() as download:
+            page.click(f"a[href$='{name}']")
+        download.value.save_as(tmp_path / name)
+    assert " ".join(openpyxl.load_workbook(tmp_path / "result.xlsx")["summary"]["A2"].value.split()) == answer
+    assert "Plotly.newPlot" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    return answer
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_each_job_from_upload_to_download(serve, page, tmp_path, language):
+    server = serve()
+    page.goto(server.url)
+    if language == "zh":
+        page.click("#language")
+    station = upload(page, server, simulated_station(days=80), "取水口.csv")
+    for job, expected in (
+        ("grade", "GB 3838"),
+        ("forecast", "90%"),
+        ("backtest", "2022-08"),
+        ("fit", "auto"),
+        ("predict", "80"),
+    ):
+        page.goto(station)
+        page.click(f"#{job}")
+        assert expected in finish(page, language, tmp_path)
+    upload(page, server, simulated_city(), "city.csv")
+    page.click("#plan")
+    page.fill("[name=years]", "2015，2020")
+    assert "2020" in finish(page, language, tmp_path)
+    upload(page, server, simulated_records(Plant(), rows=200), "records.csv")
+    page.click("#dose-fit")
+    assert "alum" in finish(page, language, tmp_path)
+    page.goto(f"{server.url}/new/dose-simulate")
+    page.fill("[name=period]", "5min")
+    assert {"en": "simulated", "zh": "仿真"}[language] in finish(page, language, tmp_path)
+
+
+def test_a_file_is_corrected_on_its_page_and_a_failed_job_keeps_its_choices(serve, page, tmp_path):
+    hostile = "<img src=x onerror=alert(1)>"
+    url = upload(page, serve(), f"date,station,Blei,TP\n03/04/2024,{hostile},60,0.08\n", f"{hostile}.csv")
+    expect(page.locator(".error")).to_contain_text("day or the month first")
+    page.select_option("[name=date_order]", "dmy")
+    page.click("#correct .primary")
+    page.click("#correct summary")
+    page.select_option("select[aria-label=Blei]", "pb")
+    page.locator("#correct tr", has_text="Blei").locator("[name=unit]").fill("µg/L")
+    page.click("#correct .primary")
+    expect(page.locator("h1").first).to_contain_text("2024-04-03")
+    page.click("#grade")
+    page.check("[name=lake]")
+    assert "class V" in finish(page, "en", tmp_path)
+    assert "lake" in page.inner_text(".remarks")
+    assert page.locator("img").count() == 0
+    page.goto(url)
+    page.click("#forecast")
+    page.fill("[name=horizon]", "9d")
+    page.click("#run")
+    expect(page.locator(".error")).to_contain_text("too few usable rows", timeout=LONG)
+    expect(page.locator("[name=horizon]")).to_have_value("9d")
+
+
+def test_a_chart_of_half_a_million_readings_is_light_and_keeps_its_peaks(serve, page):
+    values = np.random.default_rng(0).uniform(10, 20, 500_000).round(1)
+    values[[123_457, 400_001]] = 987, 0.2
+    upload(
+        page,
+        serve(),
+        pd.DataFrame({"time": pd.date_range("2024-01-01", periods=500_000, freq="min"), "turbidity": values}),
+        "big.csv",
+    )
+    drawn = page.evaluate("Array.from(document.querySelector('.chart')._fullData[0].y)")
+    assert (min(drawn), max(drawn)) == (0.2, 987)
+    assert len(drawn) < 7000
+
+
+def test_the_console_drives_the_demo_plant(serve, page, tmp_path):
+    log = tmp_path / "demo.sqlite"
+    Accounts(Store(tmp_path / "数据")).set("night shift", "a long password")
+    plant = subprocess.Popen(
+        [sys.executable, "-m", "clearwell", "dose", "run", "--demo", "modbus", "--log", log], stderr=subprocess.PIPE
+    )
+    try:
+        server = serve("--plant", log)
+        plant.stderr.readline()
+        time.sleep(1)
+        page.goto(f"{server.url}/console")
+        expect(page.locator("#state")).to_contain_text("simulated")
+        assert page.locator("#live button").count() == 0
+        page.click(".remarks a")
+        page.fill("[name=name]", "night shift")
+        page.fill("[name=password]", "a long password")
+        page.click(".primary")
+        alum = page.locator("#loop-alum")
+        alum.get_by_text("Switch to advisory").click()
+        alum.get_by_text(re.compile("^Accept")).click()
+        alum.locator("[name=value][type=number]").fill("999")
+        alum.get_by_text("Enter jar test").click()
+        expect(page.locator("[role=alert]")).to_contain_text("outside the loop's limits")
+        alum.get_by_text("Switch to auto").click()
+        expect(alum.locator(".mode")).to_have_text("auto")
+        page.locator("#jar-ozone").fill("4.8")
+        page.locator("#loop-ozone").get_by_text("Enter jar test").click()
+        page.locator("#loop-ozone").get_by_text("Switch to advisory").click()
+        expect(page.locator("#loop-ozone .primary")).to_have_text(re.compile(r"Accept [45]\."), timeout=LONG)
+        page.locator("#loop-ozone .primary").click()
+        page.get_by_text("Acknowledge", exact=True).first.click(timeout=LONG)
+        for done in ("accepted", "set alum to auto", "entered a jar test of 4.8", "acknowledged"):
+            expect(page.locator("#events")).to_contain_text(f"night shift {done}")
+        assert page.locator(".chart .main-svg").count() > 0
+    finally:
+        plant.kill()
+        plant.communicate()
+    expect(page.locator("#state")).to_contain_text("stale", timeout=LONG)
+    server.kill()
+    expect(page.locator("#offline")).to_be_visible(timeout=LONG)
