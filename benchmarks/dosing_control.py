@@ -2,7 +2,7 @@
 
     python benchmarks/dosing_control.py [SEEDS [FIRST_SEED]]
 
-The PID baselines are tuned for each scenario and variant, on 30 other seeds.
+The PID baselines are tuned for each scenario and variant, on 450 other seeds.
 """
 
 import sys
@@ -19,7 +19,7 @@ from clearwell.dosing.simulation.water import SCENARIOS, scenario_water, simulat
 
 
 def contest(exponent, scenario, seeds):
-    prepared = Contest.prepare(Plant(exponent=exponent), scenario, seed=0, tuning_runs=30)
+    prepared = Contest.prepare(Plant(exponent=exponent), scenario, seed=0, tuning_runs=450)
     loops = ("alum", "ozone") if exponent == 1 else ("alum",)  # the exponent does not touch ozone
     waters = (scenario_water(prepared.plant, scenario, seed, 48, 60) for seed in seeds)
     runs = pd.concat(prepared.measures(prepared.traces(water, loops)) for water in waters)

@@ -8,6 +8,7 @@ from clearwell.grading import Grades
 from clearwell.grading.verdicts import grade_text
 from clearwell.messages import _
 from clearwell.reports.drawing import new_figure, safe
+from clearwell.titles import code_title
 
 COLOURS = {
     **dict.fromkeys(("I", "II"), "#3d9be9"),
@@ -56,9 +57,7 @@ def _grid(result: Grades) -> go.Figure:
     grid = grid.loc[grid.mean(axis=1).sort_values(ascending=False, kind="stable").index[:_MOST_STATIONS]].iloc[
         :, -_MOST_TIMES:
     ]
-    texts = np.array(
-        [*(_("pass") if label == "pass" else _("fail") if label == "fail" else safe(label) for label in labels), ""]
-    )
+    texts = np.array([*(safe(code_title(label)) for label in labels), ""])
     scale = [(edge / len(labels), COLOURS[label]) for at, label in enumerate(labels) for edge in (at, at + 1)]
     figure = new_figure(title, height=150 + 24 * len(grid))
     figure.add_heatmap(

@@ -43,7 +43,8 @@ def _parts(result: Result, figures: list[Figure]) -> dict[str, Any]:
         for name, table in named
         if not table.empty
     ]
-    return {"result": result, "figures": [figure.to_json() for figure in figures], "tables": tables}
+    leading = int(named[0][0] in _LEADING)
+    return {"result": result, "figures": [figure.to_json() for figure in figures], "tables": tables, "leading": leading}
 
 
 def body(result: Result, figures: list[Figure]) -> str:

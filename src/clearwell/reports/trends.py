@@ -21,7 +21,7 @@ def trend_figures(cycles: pd.DataFrame, loops: Mapping[str, Any]) -> list[go.Fig
         for column, label, colour in lines:
             if column in cycles:
                 add_line(figure, times, cycles[column], label, colour, mode="lines")
-        return figure
+        return figure.update_xaxes(tickformat="%H:%M", tickangle=0, nticks=6)
 
     made = []
     for name, loop in loops.items():

@@ -1,6 +1,7 @@
 """A running service's status, in words."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ import pandas as pd
 from clearwell.dosing.decision import Decision
 from clearwell.dosing.live import inbox
 from clearwell.dosing.live.alarms import explained
-from clearwell.dosing.live.log import utc_text
 from clearwell.messages import _
 from clearwell.results import Result
 
@@ -32,16 +32,12 @@ class Overview(Result):
     def headline(self) -> str:
         status = self.status
         name = _("{name} (simulated)", name=status["name"]) if status["simulated"] else status["name"]
-        when = utc_text(status.get("read_at", status["time"]))[:19].replace("T", " ")
+        when = datetime.fromtimestamp(round(status.get("read_at", status["time"]))).astimezone().isoformat(" ")
         if status["is_stale"]:
-            return _(
-                "{name}: the service is not running. These values are stale, from {time} UTC.", name=name, time=when
-            )
+            return _("{name}: the service is not running. These values are stale, from {time}.", name=name, time=when)
         if not status["has_readings"]:
-            return _(
-                "{name}: there are no fresh readings. These values are stale, from {time} UTC.", name=name, time=when
-            )
-        return _("{name} at {time} UTC.", name=name, time=when)
+            return _("{name}: there are no fresh readings. These values are stale, from {time}.", name=name, time=when)
+        return _("{name} at {time}.", name=name, time=when)
 
     @property
     def loops(self) -> list[dict[str, Any]]:

@@ -1,8 +1,9 @@
 """`dosing.simulate`."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
+from itertools import product
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -22,7 +23,8 @@ from clearwell.tables import Data
 LOOPS: dict[str, Literal["coagulant", "ozone"]] = {"alum": "coagulant", "ozone": "ozone"}
 SCHEMES = ("feedback", "paper", "clearwell")
 _TUNING_SEEDS = 1_000_000  # and on from there, apart from any that a user would pick
-_TUNING_PERIOD = {"alum": 300, "ozone": 60}
+_SIFTING_PERIOD = {"alum": 300, "ozone": 60}
+_FINAL_PERIOD = 180
 _TURBIDITY_LIMIT = 2
 
 
@@ -44,24 +46,32 @@ class Contest:
 
     @classmethod
     def prepare(
-        cls, plant: Plant, scenario: str, seed: int, tuning_runs: int = 3, around: pd.Series | None = None
+        cls, plant: Plant, scenario: str, seed: int, tuning_runs: int = 90, around: pd.Series | None = None
     ) -> Self:
         progress.report(_("Learning doses from simulated records"), 0.05)
         records = simulated_records(plant, seed=seed, around=around)
         models, score = dose_models(records, seed), SharedScore.fit(records, seed)
         progress.report(_("Tuning the PID loops on other seeds"), 0.3)
 
+        @cache
+        def waters(runs: int, period: int) -> list[pd.DataFrame]:
+            return [scenario_water(plant, scenario, _TUNING_SEEDS + at, 48, period) for at in range(runs)]
+
         def tuned(key: tuple[str, str]) -> Pid:
             loop, scheme = key
-            period = _TUNING_PERIOD[loop]
-            waters = [scenario_water(plant, scenario, _TUNING_SEEDS + at, 48, period) for at in range(tuning_runs)]
-            return Pid.tuned(
-                plant, loop, waters, 8 * 3600 // period, score.feed_forward(loop, waters) if scheme == "paper" else None
-            )
 
-        keys = [(loop, scheme) for loop in LOOPS for scheme in SCHEMES[:2]]
-        with ThreadPoolExecutor(2) as pool:
-            return cls(plant, models, score, dict(zip(keys, pool.map(tuned, keys), strict=True)))
+            def ranked(candidates: np.ndarray, trials: list[pd.DataFrame]) -> np.ndarray:
+                added = score.feed_forward(loop, trials) if scheme == "paper" else None
+                return Pid.ranked(candidates, plant, loop, trials, added)
+
+            best = ranked(Pid.candidates(plant, loop), waters(tuning_runs // 30, _SIFTING_PERIOD[loop]))
+            if loop == "alum":
+                # High gains win a few runs by luck, and overdose for hours on others. Retry each gain's best on many.
+                finalists = pd.DataFrame(best).groupby(0).head(tuning_runs // 30).to_numpy()
+                best = ranked(finalists, waters(tuning_runs, _FINAL_PERIOD))
+            return Pid(*best[0])
+
+        return cls(plant, models, score, {key: tuned(key) for key in product(LOOPS, SCHEMES[:2])})
 
     def traces(self, water: pd.DataFrame, loops: Sequence[str] = tuple(LOOPS)) -> pd.DataFrame:
         """Each scheme's dose and true outlet at each step."""

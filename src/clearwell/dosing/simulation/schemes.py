@@ -94,17 +94,10 @@ class Pid:
 
         return scheme
 
-    @classmethod
-    def tuned(
-        cls,
-        plant: Plant,
-        loop: str,
-        waters: Sequence[pd.DataFrame],
-        skipped: int,
-        feed_forward: np.ndarray | None = None,
-    ) -> Self:
-        """The settings, of 560 for ozone and 2,800 for alum, with the least integrated absolute error on `waters`."""
-        settings, period = plant.loop_settings(loop), waters[0].index[1]
+    @staticmethod
+    def candidates(plant: Plant, loop: str) -> np.ndarray:
+        """Return [candidate, setting]: 560 for ozone and 2,800 for alum."""
+        settings = plant.loop_settings(loop)
         span = settings["dead_time"] + settings["lag"]
         grid = product(
             np.geomspace(0.03, 1.5, 10),
@@ -113,15 +106,27 @@ class Pid:
             (0, 1),
             (0.4, 0.5, 0.62, 0.78, 1) if loop == "alum" else (1,),
         )
-        table = np.array(list(grid))
-        start = start_dose(plant, loop, waters) + np.zeros((len(table), len(waters)))
-        trials = run(
-            plant, loop, waters, cls(*table.T[:, :, None]).scheme(plant, loop, period, start, feed_forward), start
-        )
+        return np.array(list(grid))
+
+    @classmethod
+    def ranked(
+        cls,
+        candidates: np.ndarray,
+        plant: Plant,
+        loop: str,
+        waters: Sequence[pd.DataFrame],
+        feed_forward: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """The candidates in order of integrated absolute error on `waters`, without the first 8 hours."""
+        setpoint, period = plant.loop_settings(loop)["setpoint"], waters[0].index[1]
+        start = start_dose(plant, loop, waters) + np.zeros((len(candidates), len(waters)))
+        scheme = cls(*candidates.T[:, :, None]).scheme(plant, loop, period, start, feed_forward)
         errors = sum(
-            np.abs(outlet - settings["setpoint"]) for step, (_dose, outlet) in enumerate(trials) if step >= skipped
+            np.abs(outlet - setpoint)
+            for step, (_dose, outlet) in enumerate(run(plant, loop, waters, scheme, start))
+            if step * period >= 8 * 3600
         )
-        return cls(*table[np.argmin(np.mean(errors, axis=1))])
+        return candidates[np.argsort(np.mean(errors, axis=1), kind="stable")]
 
 
 @dataclass(frozen=True)
