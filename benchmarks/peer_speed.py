@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 SIZE, STEPS, HIDDEN, CASES = 40, 50, 8, 4
+EVERY = 10  # Chronos-2 costs the same at each origin, so time one in ten and multiply
 
 
 def forecast_tasks(bench):
@@ -45,14 +46,16 @@ def chronos_forecasts(bench):
     pipeline, seconds = Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu"), 0
     for frame, target, horizon, origins in forecast_tasks(bench):
         related = frame.drop(columns=["time", target]).corrwith(frame[target]).abs().idxmax()
-        pasts = [frame[: row + 1][-1024:] for row in pd.Index(frame["time"]).get_indexer(origins)]
+        pasts = [frame[: row + 1][-1024:] for row in pd.Index(frame["time"]).get_indexer(origins[::EVERY])]
         inputs = [
             {"target": past[target].to_numpy("f"), "past_covariates": {related: past[related].to_numpy("f")}}
             for past in pasts
         ]
+        if not seconds:
+            pipeline.predict_quantiles(inputs[:1], prediction_length=horizon)
         began = time.process_time()
         pipeline.predict_quantiles(inputs, prediction_length=horizon, quantile_levels=[0.05, 0.5, 0.95], batch_size=32)
-        seconds += time.process_time() - began
+        seconds += (time.process_time() - began) * len(origins) / len(inputs)
     return {"processor_seconds": seconds}
 
 

@@ -42,7 +42,8 @@ def test_a_job_survives_a_kill_and_gives_what_the_library_gives(serve):
     wait(client, job, "running")
     server.kill()
     server.start()
-    assert wait(client := client_of(server), job, "done", "failed")["state"] == "done"
+    client = client_of(server)
+    assert wait(client, job, "done", "failed")["state"] == "done"
     served = pd.DataFrame(client.get(f"/api/jobs/{job}/result.json").json()["table"])
     assert served["forecast"].tolist() == clearwell.forecast(table, "codmn", 3).table["forecast"].tolist()
     client.delete(f"/api/jobs/{job}")

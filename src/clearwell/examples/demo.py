@@ -2,15 +2,20 @@
 
 from pathlib import Path
 
+from clearwell.dosing.simulation.plant import Plant
+from clearwell.dosing.simulation.water import simulated_records
 from clearwell.errors import InputError
+from clearwell.examples.sewage import simulated_city
 from clearwell.examples.station import simulated_station
 from clearwell.forecasting import Forecast, forecast
 from clearwell.messages import _
 from clearwell.output import write_csv
 from clearwell.reports import write
 
-FILES = READINGS, MODEL, TABLE, REPORT = (
+FILES = READINGS, CITY, PLANT, MODEL, TABLE, REPORT = (
     "simulated-station.csv",
+    "simulated-city.csv",
+    "simulated-plant.csv",
     "simulated-model.json",
     "simulated-forecast.xlsx",
     "simulated-report.html",
@@ -18,12 +23,14 @@ FILES = READINGS, MODEL, TABLE, REPORT = (
 
 
 def run_demo(folder: Path, seed: int = 0) -> Forecast:
-    """Write a simulated station's readings into `folder`, forecast from that file, and save the model and reports."""
+    """Write simulated tables to try each job on, forecast the station, and save its model and reports."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(_("{path} cannot be written: {reason}.", path=folder, reason=error.strerror)) from None
     write_csv(simulated_station(seed=seed), folder / READINGS)
+    write_csv(simulated_city(seed, first=1997), folder / CITY)
+    write_csv(simulated_records(Plant(), seed=seed).rename(columns={"flow": "flow (m3/h)"}), folder / PLANT)
     result = forecast(folder / READINGS, "codmn", 7, limit="III", save=folder / MODEL, seed=seed)
     assert isinstance(result, Forecast)
     result.cautions.append(_("This station and its readings are simulated."))
