@@ -49,7 +49,7 @@ def run(capsys, monkeypatch, tmp_path):
     return run_command
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Playwright holds an event loop, which other tests need for themselves
 def browser():
     from playwright.sync_api import sync_playwright
 

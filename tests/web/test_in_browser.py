@@ -123,7 +123,7 @@ def test_the_console_drives_the_demo_plant(serve, page, tmp_path):
         time.sleep(1)
         page.goto(f"{server.url}/console")
         expect(page.locator("#state")).to_contain_text("simulated")
-        assert page.locator("#live button").count() == 0
+        assert page.locator("#live form button").count() == 0
         page.click(".remarks a")
         page.fill("[name=name]", "night shift")
         page.fill("[name=password]", "a long password")

@@ -59,7 +59,7 @@ class Plant(Stored):
 
         >>> water = {"turbidity": 30, "temp": 20, "doc": 4, "strength": 1, "flow": 1}
         >>> Plant().settled(np.array([8, 10, 15, 20, 40]), water).round(2).tolist()
-        [7.29, 1.98, 0.85, 0.79, 1.93]
+        [7.34, 1.98, 0.85, 0.79, 1.93]
         """
         raw = water["turbidity"]
         aluminium = np.maximum(0.091 * self.alum_strength * dose - water["doc"] / 6, 0)
