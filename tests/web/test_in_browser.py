@@ -144,7 +144,7 @@ def test_the_console_drives_the_demo_plant(serve, page, tmp_path):
         page.get_by_text("Acknowledge", exact=True).first.click(timeout=LONG)
         for done in ("accepted", "set alum to auto", "entered a jar test of 4.8", "acknowledged"):
             expect(page.locator("#events")).to_contain_text(f"night shift {done}")
-        assert page.locator(".chart .main-svg").count() > 0
+        expect(page.locator(".chart .main-svg").first).to_be_visible(timeout=LONG)
     finally:
         plant.kill()
         plant.communicate()
