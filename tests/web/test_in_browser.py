@@ -136,11 +136,11 @@ def test_the_console_drives_the_demo_plant(serve, page, tmp_path):
         expect(page.locator("[role=alert]")).to_contain_text("outside the loop's limits")
         alum.get_by_text("Switch to auto").click()
         expect(alum.locator(".mode")).to_have_text("auto")
-        page.locator("#jar-ozone").fill("4.8")
-        page.locator("#loop-ozone").get_by_text("Enter jar test").click()
-        page.locator("#loop-ozone").get_by_text("Switch to advisory").click()
-        expect(page.locator("#loop-ozone .primary")).to_have_text(re.compile(r"Accept [45]\."), timeout=LONG)
-        page.locator("#loop-ozone .primary").click()
+        ozone = page.locator("#loop-ozone")
+        ozone.get_by_text("Switch to auto").click()
+        expect(ozone.locator(".mode")).to_have_text("auto")
+        page.locator("#jar-ozone").fill("4.8")  # far too much, so the residual raises an alarm
+        ozone.get_by_text("Enter jar test").click()
         page.get_by_text("Acknowledge", exact=True).first.click(timeout=LONG)
         for done in ("accepted", "set alum to auto", "entered a jar test of 4.8", "acknowledged"):
             expect(page.locator("#events")).to_contain_text(f"night shift {done}")
