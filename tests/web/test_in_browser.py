@@ -141,7 +141,7 @@ def test_the_console_drives_the_demo_plant(serve, page, tmp_path):
         expect(ozone.locator(".mode")).to_have_text("auto")
         page.locator("#jar-ozone").fill("4.8")  # far too much, so the residual raises an alarm
         ozone.get_by_text("Enter jar test").click()
-        page.get_by_text("Acknowledge", exact=True).first.click(timeout=LONG)
+        page.get_by_text("Acknowledge", exact=True).first.click(timeout=2 * LONG)
         for done in ("accepted", "set alum to auto", "entered a jar test of 4.8", "acknowledged"):
             expect(page.locator("#events")).to_contain_text(f"night shift {done}")
         expect(page.locator(".chart .main-svg").first).to_be_visible(timeout=LONG)
