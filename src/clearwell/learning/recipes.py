@@ -6,7 +6,7 @@ The methods page says which are the papers' and which ours.
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from clearwell.errors import InputError
 from clearwell.learning.stored import Stored
@@ -99,18 +99,7 @@ def recipe_named(name: str, settings: Mapping[str, Any] | None = None) -> Recipe
     changes = dict(settings or {})
     if "hidden" in changes:
         changes.setdefault("structure_steps", 0)
-    try:
-        recipe = Recipe(**RECIPES[name].model_dump() | changes)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(
-            _(
-                "The setting {name}: {fault}. The settings are: {names}.",
-                name=fault["loc"][0],
-                fault=fault["msg"],
-                names=listed(list(Recipe.model_fields)[1:], 40),
-            )
-        ) from None
+    recipe = Recipe.with_settings(RECIPES[name].model_dump() | changes)
     if recipe.search == recipe.descent == "none":
         raise InputError(_("Give a search, a descent or both; with neither, nothing is learned."))
     return recipe

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -11,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
 
 from clearwell.errors import InputError
-from clearwell.messages import _
+from clearwell.messages import _, listed
 from clearwell.output import PathLike, write_text
 
 FORMAT = 1
@@ -43,6 +44,22 @@ class Stored(BaseModel):
     """A part of a model file."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @classmethod
+    def with_settings(cls, settings: Mapping[str, Any] | None) -> Self:
+        """Build one from what a user typed, naming the first setting that is wrong."""
+        try:
+            return cls(**settings or {})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(
+                _(
+                    "The setting {name}: {fault}. The settings are: {names}.",
+                    name=fault["loc"][0],
+                    fault=fault["msg"],
+                    names=listed([field for field in cls.model_fields if field != "name"], 40),
+                )
+            ) from None
 
 
 class StoredModel(Stored):

@@ -5,14 +5,12 @@ Everything works on arrays, so that one plant can run many trials side by side.
 
 from collections import deque
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from clearwell.errors import InputError
 from clearwell.learning.stored import Stored
-from clearwell.messages import _, listed
 
 Minutes = Annotated[float, Field(ge=0, le=600)]
 Positive = Annotated[float, Field(gt=0, le=10_000)]
@@ -38,21 +36,6 @@ class Plant(Stored):
     alum_max: Positive = 80
     ozone_min: Positive = 0.3
     ozone_max: Positive = 6
-
-    @classmethod
-    def with_settings(cls, settings: Mapping[str, Any] | None) -> Self:
-        try:
-            return cls(**settings or {})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InputError(
-                _(
-                    "The setting {name}: {fault}. The settings are: {names}.",
-                    name=fault["loc"][0],
-                    fault=fault["msg"],
-                    names=listed(cls.model_fields, 40),
-                )
-            ) from None
 
     def settled(self, dose: Any, water: Mapping[str, Any]) -> Any:
         """Steady settled turbidity in NTU (Pennock, Weber-Shirk and Lion 2018), with a penalty for overdosing.
