@@ -19,7 +19,7 @@ import pandas as pd
 from scipy.stats import t
 
 from clearwell.learning.auto import network_problem
-from clearwell.learning.scaling import Scaler, Warp
+from clearwell.learning.scaling import Scaler, Transform
 from clearwell.neural import Genetic, LevenbergMarquardt, RandomSearch, SearchSpace, Swarm, train
 
 TASKS = {"hk-cod-15": "cod", "hk-cod-160": "cod", "hk-polluted": "polluted"}
@@ -76,9 +76,9 @@ def one_seed(folder, task, seed):
     for case in rng.choice(table["case"].unique(), CASES_PER_SEED[task], replace=False):
         data = table[table["case"] == case].drop(columns="case")
         taught, observed = (data.pop("role") == "train").to_numpy(), data.pop(target).to_numpy(float)
-        x = np.column_stack([Warp.suited_to(column[taught]).apply(column) for column in data.to_numpy(float).T])
+        x = np.column_stack([Transform.suited_to(column[taught]).apply(column) for column in data.to_numpy(float).T])
         x = Scaler.standard(x[taught], clip=3).apply(x)
-        warp = Warp() if is_label else Warp.suited_to(observed[taught])
+        warp = Transform() if is_label else Transform.suited_to(observed[taught])
         y = warp.apply(observed[taught])[:, None]
         scaler = Scaler.standard(y, clip=None)
         for searched, study in (("weights", on_weights), ("structure", on_structure)):

@@ -8,6 +8,10 @@ def blanks(text):
     return {part[1:] for part in Formatter().parse(text) if part[1]}
 
 
+def parameters(text):
+    return set(re.findall(r"--[a-z-]+|`[a-z_]+`", text))
+
+
 def test_every_message_has_a_chinese_translation_with_the_same_blanks():
     catalogue, messages = read_catalogue(), messages_in_source()
     assert len(catalogue) == len(messages), "run scripts/update_catalogue.py"
@@ -16,7 +20,7 @@ def test_every_message_has_a_chinese_translation_with_the_same_blanks():
         chinese = "".join(entry.string) if entry else ""
         assert not chinese.isascii(), message
         assert blanks(chinese) == blanks(english), message
-        assert set(re.findall(r"--[a-z-]+", chinese)) == set(re.findall(r"--[a-z-]+", english)), message
+        assert parameters(chinese) == parameters(english), message
 
 
 def test_the_command_line_answers_and_complains_in_chinese(run, saved):

@@ -58,7 +58,7 @@ def test_date_and_clock_in_two_columns(saved):
 def test_a_year_is_never_invented():
     frame = pd.DataFrame({"监测时间": ["02-04 11:00"], "pH": 7.0})
     assert "time" not in clearwell.read(frame).table
-    with pytest.raises(clearwell.InputError, match="--year"):
+    with pytest.raises(clearwell.InputError, match="`year`"):
         clearwell.forecast(frame, "ph")
     assert times("02-04 11:00", header="监测时间", year=2023) == ["2023-02-04 11:00"]
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from clearwell.learning.members import Networks, robust_ridge
-from clearwell.learning.scaling import Scaler, Warp
+from clearwell.learning.scaling import Scaler, Transform
 from clearwell.learning.stored import Array, Stored
 from clearwell.neural import LevenbergMarquardt, Objective, RBFNetwork, Swarm, train
 from clearwell.neural.runtime import single_threaded_blas
@@ -37,7 +37,7 @@ class DoseCurve(Stored):
     """
 
     names: list[str]
-    warps: list[Warp]
+    warps: list[Transform]
     scaler: Scaler
     lowest: Array
     highest: Array
@@ -50,7 +50,7 @@ class DoseCurve(Stored):
     def fit(cls, lessons: Lessons, seed: int, *, with_network: bool = True) -> Self:
         names, y = lessons.names, np.log(lessons.doses)
         warps = [
-            Warp(shift=_LEAST_TURBIDITY) if name == "turbidity" else Warp.suited_to(column)
+            Transform(shift=_LEAST_TURBIDITY) if name == "turbidity" else Transform.suited_to(column)
             for name, column in zip(names, lessons.x.T, strict=True)
         ]
         warped = _warped(warps, lessons.x)
@@ -123,7 +123,7 @@ class DoseCurve(Stored):
         return np.exp(inside + slope * np.maximum(free[:, at] - knots[-1], 0))
 
 
-def _warped(warps: list[Warp], x: np.ndarray) -> np.ndarray:
+def _warped(warps: list[Transform], x: np.ndarray) -> np.ndarray:
     warped = np.array(x, float)
     for at, warp in enumerate(warps):
         if warp.shift is not None:

@@ -52,15 +52,15 @@ def fit(
     says what the dose is of, such as "as Al2O3".
     """
     if chemical not in (None, *_USUAL_TRAVEL):
-        raise InputError(_("{option} takes one of: {choices}", option="--chemical", choices="coagulant, ozone"))
+        raise InputError(_("{option} takes one of: {choices}", option="`chemical`", choices="coagulant, ozone"))
     samples = plant_samples(records)
     target = _dose_column(samples, dose)
     samples = one_series(samples, target.name, station, None)
-    table, notes = samples.table, [samples.brief] if samples.brief else []
+    table, notes = samples.table, samples.provenance
     table = table.sort_values("time", kind="stable") if "time" in table else table
     result = numeric_column(samples, outlet) if outlet else outlet_column(samples, chemical or "coagulant")
     columns = _input_columns(samples, inputs, [target, result], notes)
-    lead = -duration_seconds(delay, "--delay")
+    lead = -duration_seconds(delay, "`delay`")
     x = np.column_stack([shifted(table, column.name, 0 if column.name == "flow" else lead) for column in columns])
     doses = table[target.name].to_numpy(float)
     usable = (doses > 0) & ~np.isnan(x).all(axis=1) & ~Flags.of(table, target.name).has("maintenance")
@@ -75,7 +75,7 @@ def fit(
         usable &= _met_goal(table, result, chemical or "coagulant", goal, travel_time, notes)
         usable &= _is_lowest_jar(table, x, np.where(usable, doses, np.inf))
     elif goal is not None:
-        raise InputError(_("--goal needs the outlet's readings. Name their column with --outlet."))
+        raise InputError(_("`goal` needs the outlet's readings. Name their column with `outlet`."))
     varied = [pd.Series(column[usable]).nunique() > 1 for column in x.T]
     if usable.sum() < LEAST_ROWS or not any(varied):
         text = _(
@@ -139,7 +139,7 @@ def _input_columns(
     if not 0 < len(columns) <= _MOST_INPUTS:
         raise InputError(
             _(
-                "{file} has {n} usable input columns; from 1 to {most} are needed. Name them with --input.",
+                "{file} has {n} usable input columns; from 1 to {most} are needed. Name them with `inputs`.",
                 file=samples.source,
                 n=len(columns),
                 most=_MOST_INPUTS,
@@ -156,21 +156,21 @@ def _met_goal(
     travel_time: Duration | None,
     notes: list[str],
 ) -> np.ndarray:
-    seconds = _USUAL_TRAVEL[chemical] if travel_time is None else duration_seconds(travel_time, "--travel-time")
+    seconds = _USUAL_TRAVEL[chemical] if travel_time is None else duration_seconds(travel_time, "`travel_time`")
     results = shifted(table, outlet.name, seconds)
     if np.isnan(results).all():
         raise InputError(
             _(
-                "{name} has no reading {minutes:g} min after any dose. Give longer records, or another --travel-time.",
+                "{name} has no reading {minutes:g} min after any dose. Give longer records, or another `travel_time`.",
                 name=outlet.header,
                 minutes=seconds / 60,
             )
         )
     if goal is None:
         goal = float(pd.Series(results).median())
-        notes.append(_("No --goal was given, so the outlet's median, {goal:g}, was taken.", goal=goal))
+        notes.append(_("No `goal` was given, so the outlet's median, {goal:g}, was taken.", goal=goal))
     if travel_time is None and "time" in table:
-        notes.append(_("No --travel-time was given, so {minutes:g} min was taken.", minutes=seconds / 60))
+        notes.append(_("No `travel_time` was given, so {minutes:g} min was taken.", minutes=seconds / 60))
     met = results <= goal if chemical == "coagulant" else np.abs(results - goal) <= _OZONE_BAND * goal
     notes.append(
         _(

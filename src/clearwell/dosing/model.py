@@ -13,8 +13,9 @@ from clearwell.learning.inputs import Input, encode, matched_table
 from clearwell.learning.measures import number_measures
 from clearwell.learning.model import Predictions, row_keys, row_warnings
 from clearwell.learning.stored import Array, Stored, StoredModel, checksum
+from clearwell.listings import number_text
 from clearwell.messages import _, listed
-from clearwell.results import Result, number_text
+from clearwell.results import Result
 from clearwell.tables import Data
 
 MOST_ANCHOR = 3  # a jar test further than this factor from the model is more likely a slip
@@ -92,7 +93,7 @@ class DoseModel(Result, StoredModel):
             cautions.append(_("There is no kg/h, since the flow's unit is not known. Give it in m³/h."))
         given = {name: values.array for name, values in table.items() if name == "turbidity"}
         result = pd.DataFrame(row_keys(samples) | given | columns | row_warnings(self.inputs, table), index=table.index)
-        return Predictions(result, _("Dose (mg/L)"), [samples.brief] if samples.brief else [], cautions)
+        return Predictions(result, _("Dose (mg/L)"), samples.provenance, cautions)
 
     def anchored(self, jar_tests: Data | Mapping[str, float], dose: float | None = None) -> Self:
         """Return the model scaled to agree with a new jar test: a raw water and its `dose`, or a table's last row."""

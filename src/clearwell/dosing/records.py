@@ -96,7 +96,7 @@ def outlet_column(samples: Samples, chemical: str) -> Column | None:
             and not re.search("滤后|出厂|finished|filtered", column.header.lower())
         ]
     if len(found) > 1:
-        raise InputError(_("{file} has several outlet columns. Choose one with --outlet.", file=samples.source))
+        raise InputError(_("{file} has several outlet columns. Choose one with `outlet`.", file=samples.source))
     return found[0] if found else None
 
 

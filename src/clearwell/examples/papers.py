@@ -66,7 +66,7 @@ def reproduce(
     if names[0] not in EXPERIMENTS:
         raise InputError(_("{option} takes one of: {choices}", option="NAME", choices=listed(EXPERIMENTS)))
     if (data is None) != (target is None) or (data is not None and name is None):
-        raise InputError(_("To run on your own file, give one NAME, --data and --target."))
+        raise InputError(_("To run on your own file, give one NAME, `data` and `target`."))
     found = {}
     for done, each in enumerate(names):
         with progress.share(done / len(names), (done + 1) / len(names)):

@@ -6,8 +6,8 @@ import pandas as pd
 from clearwell.durations import MONTH
 from clearwell.forecasting.model import ForecastModel, Issued, day_of_year
 from clearwell.forecasting.series import Series
+from clearwell.listings import number_text, time_text
 from clearwell.messages import _
-from clearwell.results import number_text, time_text
 
 
 def cautions_for(

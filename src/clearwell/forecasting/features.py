@@ -18,7 +18,7 @@ from clearwell.forecasting.history import (
     smoothed,
 )
 from clearwell.forecasting.series import Series
-from clearwell.learning.scaling import Warp
+from clearwell.learning.scaling import Transform
 from clearwell.learning.stored import Stored
 
 _MOST_INPUTS = 8
@@ -44,18 +44,18 @@ class Features:
 class Design(Stored):
     """How features are made from a series. It is settled on the training rows."""
 
-    warp: Warp
+    warp: Transform
     usual_change: float
-    inputs: dict[str, Warp]
-    known_ahead: dict[str, Warp]
+    inputs: dict[str, Transform]
+    known_ahead: dict[str, Transform]
     yearly: bool
 
     @classmethod
     def suited_to(cls, history: Series, known_ahead: list[str]) -> Self:
-        warp = Warp.suited_to(history.values)
+        warp = Transform.suited_to(history.values)
         warped = warp.apply(history.values)
         change = float(np.abs(np.diff(warped[history.origins])).mean())
-        warps = {name: Warp.suited_to(values) for name, values in history.others.items()}
+        warps = {name: Transform.suited_to(values) for name, values in history.others.items()}
         strengths = {
             name: _strength(warped, warps[name].apply(values))
             for name, values in history.others.items()

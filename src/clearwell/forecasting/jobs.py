@@ -89,7 +89,7 @@ def backtest(
 
 def _targets(samples: Samples, target: str | Sequence[str] | None) -> list[str]:
     if not target:
-        raise InputError(_("Say what to forecast with --target, or give a saved --model."))
+        raise InputError(_("Say what to forecast with `target`, or give a saved `model`."))
     names = [numeric_column(samples, name).name for name in ([target] if isinstance(target, str) else target)]
     samples.require_time()
     return list(dict.fromkeys(names))

@@ -13,7 +13,7 @@ from scipy.signal import lfilter
 
 from clearwell.forecasting import simple
 from clearwell.learning.blending import as_absolute, blend_weights
-from clearwell.learning.scaling import Warp
+from clearwell.learning.scaling import Transform
 from clearwell.learning.stored import Array, PackedArray, Stored
 
 _SIMPLE = len(simple.NAMES)
@@ -45,7 +45,7 @@ class Verdicts:
     """What a ledger says at each of its origins."""
 
     ledger: Ledger
-    warp: Warp
+    warp: Transform
     as_published: bool = False  # the last member is a recipe that the user asked for; it is neither blended nor dropped
 
     @cached_property

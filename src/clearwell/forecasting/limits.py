@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from clearwell.errors import InputError
+from clearwell.listings import time_text
 from clearwell.messages import _, listed
-from clearwell.results import time_text
 from clearwell.tables.samples import Column
 from clearwell.tables.settings_files import find_standard
 
@@ -31,13 +31,13 @@ class Watch:
         cls, target: Column, limit: float | str, standard: Any, below: bool | None, threshold: float, action: str
     ) -> Self:
         if not 0 < threshold < 1:
-            raise InputError(_("--threshold is a chance between 0 and 1, such as 0.3."))
+            raise InputError(_("`threshold` is a chance between 0 and 1, such as 0.3."))
         try:
             value = float(limit)
         except ValueError:
             return cls(*_class_range(target, str(limit), standard), threshold, action)
         if not np.isfinite(value):
-            raise InputError(_("--limit takes a number or a class, such as 6 or III."))
+            raise InputError(_("`limit` takes a number or a class, such as 6 or III."))
         if below is None:
             below = target.key in LOW_IS_BAD or (target.key == "ph" and value < 7)
         return cls(value, np.inf, threshold, action) if below else cls(-np.inf, value, threshold, action)
@@ -58,7 +58,7 @@ def _class_range(target: Column, label: str, standard: Any) -> tuple[float, floa
     if rank is None or rank == len(rules.classes):
         raise InputError(
             _(
-                "--limit takes a number, or a class of {standard}: {classes}.",
+                "`limit` takes a number, or a class of {standard}: {classes}.",
                 standard=rules.title,
                 classes=listed(rules.classes),
             )
@@ -67,8 +67,7 @@ def _class_range(target: Column, label: str, standard: Any) -> tuple[float, floa
     if limits is None:
         raise InputError(
             _(
-                "{standard} has no limit for {name}. Give --limit as a number, or name the indicator with --column "
-                '"{name}=KEY".',
+                "{standard} has no limit for {name}. Give `limit` as a number, or name the indicator with `columns`.",
                 standard=rules.title,
                 name=target.name,
             )

@@ -135,7 +135,7 @@ def gather(samples: Samples, work: Work, pieces: list[pd.DataFrame]) -> Many:
         failed.dropna(axis=1, how="all") if len(failed) else failed,
         grades,
         work,
-        [samples.brief] if samples.brief else [],
+        samples.provenance,
     )
 
 

@@ -19,8 +19,8 @@ from clearwell.forecasting.request import Request, require_same_series
 from clearwell.forecasting.results import Backtest, Forecast, Skill
 from clearwell.forecasting.series import Series
 from clearwell.forecasting.steps import MAX_HORIZON
+from clearwell.listings import time_text
 from clearwell.messages import _
-from clearwell.results import time_text
 from clearwell.tables import Samples
 from clearwell.tables.selection import one_series, parse_time
 
@@ -29,7 +29,7 @@ MAX_REFITS = 100
 
 
 def forecast_series(samples: Samples, target: str, request: Request, model: ForecastModel | None) -> Forecast:
-    notes = [samples.brief] if samples.brief else []
+    notes = samples.provenance
     if model is not None:
         station = request.station or (
             model.station if "station" in samples.table and samples.table["station"].nunique() > 1 else None
@@ -48,7 +48,7 @@ def forecast_series(samples: Samples, target: str, request: Request, model: Fore
         if horizon > model.horizon:
             raise InputError(
                 _(
-                    "The model reaches {reach} ahead. Shorten --horizon, or fit again.",
+                    "The model reaches {reach} ahead. Shorten `horizon`, or fit again.",
                     reach=model.step.text(model.horizon),
                 )
             )
@@ -126,7 +126,7 @@ def _table(series: Series, issued: Issued, watch: Watch | None) -> pd.DataFrame:
 
 
 def backtest_series(samples: Samples, target: str, request: Request, start: Any, refit: Duration) -> Backtest:
-    notes = [samples.brief] if samples.brief else []
+    notes = samples.provenance
     start = _start_time(samples, target, request, start)
     series = request.series(samples, target, notes, start=start)
     horizon, watch = request.steps(series), request.watch(series)
@@ -187,9 +187,9 @@ def _start_time(samples: Samples, target: str, request: Request, start: Any) -> 
         raise InputError(_("{file} has no usable rows for {name}.", file=samples.source, name=name))
     if start is None:
         return times.iloc[len(times) * 3 // 4]
-    time = parse_time(start, times, "--start")
+    time = parse_time(start, times, "`start`")
     if time > times.iloc[-1]:
-        raise InputError(_("--start is after the last reading, of {time}.", time=time_text(times.iloc[-1])))
+        raise InputError(_("`start` is after the last reading, of {time}.", time=time_text(times.iloc[-1])))
     return time
 
 
@@ -198,16 +198,16 @@ def _refit_edges(series: Series, origins: np.ndarray, horizon: int, refit: Durat
     if not 0 < len(origins) * horizon <= MAX_BACKTEST_ROWS:
         raise InputError(
             _(
-                "The backtest would have {rows:,} rows; it needs from 1 to {most:,}. Change --start or --horizon.",
+                "The backtest would have {rows:,} rows; it needs from 1 to {most:,}. Change `start` or `horizon`.",
                 rows=len(origins) * horizon,
                 most=MAX_BACKTEST_ROWS,
             )
         )
     if refit == "never":
         return [0, len(origins)]
-    firsts = np.unique((origins - origins[0]) // series.step.count(refit, "--refit"), return_index=True)[1]
+    firsts = np.unique((origins - origins[0]) // series.step.count(refit, "`refit`"), return_index=True)[1]
     if len(firsts) > MAX_REFITS:
         raise InputError(
-            _("--refit would train {n:,} times; the limit is {most}. Refit less often.", n=len(firsts), most=MAX_REFITS)
+            _("`refit` would train {n:,} times; the limit is {most}. Refit less often.", n=len(firsts), most=MAX_REFITS)
         )
     return [*firsts.tolist(), len(origins)]

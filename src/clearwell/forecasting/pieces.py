@@ -67,11 +67,11 @@ def limit_for(samples: Samples, request: Request, limit: Any, target: str, targe
     if isinstance(limit, Mapping):
         limits = {samples.column(name).name: value for name, value in limit.items()}
         if strays := set(limits) - set(targets):
-            raise InputError(_("--limit names {name}, which is not a target.", name=strays.pop()))
+            raise InputError(_("`limit` names {name}, which is not a target.", name=strays.pop()))
         return replace(request, limit=limits.get(target))
     if limit is not None and len(targets) > 1:
         if re.fullmatch(r"[-+.\de]+", str(limit)):
-            raise InputError(_("With several targets, give --limit as a class, or as TARGET=NUMBER for each."))
+            raise InputError(_("With several targets, give `limit` as a class, or as TARGET=NUMBER for each."))
         standard = find_standard(request.standard)
         limited = [name for name in targets if name in {**standard.limits, **standard.beside}]
         limit = limit if target in limited or not limited else None
@@ -82,7 +82,7 @@ def run_pieces(samples: Samples, work: Work, workers: int | None, scheduler: str
     """Return each piece's table, with its summary in `.attrs`. Finished pieces are kept on disk until all are done."""
     if work.save_folder:
         if work.save_folder.suffix == ".json" or work.save_folder.is_file():
-            raise InputError(_("Several stations or targets make several models. Give --save a folder."))
+            raise InputError(_("Several stations or targets make several models. Give `save` a folder."))
         work.save_folder.mkdir(exist_ok=True)
     standard = find_standard(work.request.standard)  # a worker on another machine cannot read the user's file
     work = replace(work, request=replace(work.request, standard=standard))
@@ -185,7 +185,7 @@ def _on_cluster(pieces: Iterator[Piece], address: str) -> Iterator[Outcome]:
         from distributed import Client, as_completed
     except ModuleNotFoundError:
         raise InputError(
-            _('--scheduler needs the extra "cluster". In Clearwell\'s folder, run: pip install ".[cluster]"')
+            _('`scheduler` needs the extra "cluster". In Clearwell\'s folder, run: pip install ".[cluster]"')
         ) from None
     try:
         client = Client(address, timeout=10, set_as_default=False)

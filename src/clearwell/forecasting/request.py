@@ -39,7 +39,7 @@ class Request:
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise InputError(_("--seed takes a whole number from 0 up."))
+            raise InputError(_("`seed` takes a whole number from 0 up."))
 
     def series(
         self,
@@ -70,7 +70,7 @@ class Request:
             raise InputError(
                 _(
                     "The horizon is {steps:,} steps of {step}; the limit is {most}. Shorten it, or give a longer "
-                    "--step.",
+                    "`step`.",
                     steps=steps,
                     step=series.step.text(),
                     most=MAX_HORIZON,

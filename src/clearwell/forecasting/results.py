@@ -10,8 +10,9 @@ import pandas as pd
 from clearwell.forecasting import simple
 from clearwell.forecasting.limits import LOW_IS_BAD, Alert, Watch, reliability
 from clearwell.forecasting.model import LEAST_TO_TRAIN, ForecastModel
+from clearwell.listings import number_text, time_text
 from clearwell.messages import _
-from clearwell.results import Result, number_text, time_text
+from clearwell.results import Result
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import pandas as pd
 from clearwell.durations import Duration
 from clearwell.errors import InputError
 from clearwell.forecasting.steps import Step
+from clearwell.listings import time_text
 from clearwell.messages import _, listed
-from clearwell.results import time_text
 from clearwell.tables import Samples
 from clearwell.tables.flags import Flags
 from clearwell.tables.samples import Column
@@ -174,7 +174,7 @@ def _require_readings(source: str, target: Column, count: int, before: pd.Timest
             _("{file} has too few usable rows: {count} dated readings of {name}, where {least} are needed.", **blanks)
         )
     raise InputError(
-        _("{file} has {count} readings of {name} up to --start, where {least} are needed. Start later.", **blanks)
+        _("{file} has {count} readings of {name} up to `start`, where {least} are needed. Start later.", **blanks)
     )
 
 
@@ -202,7 +202,7 @@ def _refuse_absurd_grid(source: str, step: Step, size: int, times: np.ndarray) -
         raise InputError(
             _(
                 "{file}: {count:,} readings span {first} to {last}, which is {size:,} steps of {step}. "
-                "Check the first and last dates, or give a longer --step.",
+                "Check the first and last dates, or give a longer `step`.",
                 file=source,
                 count=len(times),
                 first=time_text(pd.Timestamp(times[0])),

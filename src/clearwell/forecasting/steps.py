@@ -61,7 +61,7 @@ class Step(Stored):
         )
         return day.astype("datetime64[us]") + np.timedelta64(self.offset, "s")
 
-    def count(self, duration: Duration, option: str = "--horizon") -> int:
+    def count(self, duration: Duration, option: str = "`horizon`") -> int:
         """How many steps a number of steps or a duration is. A part of a step counts as one.
 
         >>> Step(seconds=4 * HOUR).count("2d"), Step(months=1, starts=(1, 16)).count("3 months")
@@ -125,12 +125,12 @@ class Step(Stored):
     @classmethod
     def named(cls, duration: Duration) -> Self:
         """The step that a user asked for. Its slots start at midnight, on Monday or on the first of the month."""
-        seconds = duration_seconds(duration, "--step")
+        seconds = duration_seconds(duration, "`step`")
         if seconds in (MONTH // 2, MONTH // 3):
             starts = (1, 16) if seconds == MONTH // 2 else (1, 11, 21)
             return cls(months=1, starts=starts, days=starts)
         if seconds < 60:
-            raise InputError(_("--step must be at least one minute."))
+            raise InputError(_("`step` must be at least one minute."))
         if seconds % MONTH == 0:
             return cls(months=seconds // MONTH)
         return cls(seconds=seconds, shift=4 * DAY if seconds % (7 * DAY) == 0 else 0)

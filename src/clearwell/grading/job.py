@@ -16,9 +16,11 @@ from clearwell.grading.results import Grades
 from clearwell.grading.verdicts import labelled, verdict_columns
 from clearwell.messages import _, listed
 from clearwell.output import PathLike
+from clearwell.parameters import parameter
 from clearwell.tables import Data, Samples, as_samples
 from clearwell.tables.blocks import is_blank
 from clearwell.tables.grid import where_distinct
+from clearwell.tables.options import column_as
 from clearwell.tables.samples import UNSURE_COD
 from clearwell.tables.settings_files import find_standard
 from clearwell.tables.words import sample_type_of
@@ -47,7 +49,7 @@ def grade(
     samples, chosen = as_samples(data), find_standard(standard)
     table = samples.table
     if period not in (None, "month", "year"):
-        raise InputError(_("{option} takes one of: {choices}", option="--period", choices="month, year"))
+        raise InputError(_("{option} takes one of: {choices}", option="`period`", choices="month, year"))
     if period:
         samples.require_time()
     _require_known_cod(samples, chosen)
@@ -89,7 +91,7 @@ def grade(
             _("The network's grade (1 is class I) weighs all indicators together. It has no legal standing.")
         )
     graded = pd.DataFrame(columns, copy=False).set_axis(table.index)
-    notes = [samples.brief] if samples.brief else []
+    notes = samples.provenance
     return Grades(graded, notes, cautions, Assessed(keys, measured, classed, rules), period, entries)
 
 
@@ -111,9 +113,11 @@ def _require_known_cod(samples: Samples, standard: Standard) -> None:
         raise InputError(
             _(
                 "{file}: {name!r} is mostly under 10 mg/L, so it may be the permanganate index and not dichromate COD, "
-                'and the two grade differently. Say which with --column "{name}=codmn" or --column "{name}=cod".',
+                "and the two grade differently. Say which with {codmn} or {cod}.",
                 file=samples.source,
                 name=header,
+                codmn=column_as("codmn", header),
+                cod=column_as("cod", header),
             )
         )
 
@@ -125,7 +129,13 @@ def _rules(
     is_lake = np.full(len(table), standard.water == "lake")
     stations: Any = table["station"] if "station" in table else pd.Series("", table.index, "str")
     if (lakes or register is not None) and "station" not in table:
-        raise InputError(_("{file} names no stations. For a lake, give --standard gb3838-lake.", file=samples.source))
+        raise InputError(
+            _(
+                "{file} names no stations. For a lake, give {option}.",
+                file=samples.source,
+                option=parameter("standard", "gb3838-lake"),
+            )
+        )
     if register is not None:
         water = looked_up(register, stations)["water"]
         is_lake = np.where(water == "", is_lake, water == "lake")
@@ -136,13 +146,13 @@ def _rules(
                     "{file} has no {wish!r} for {option}. It has: {names}.",
                     file=samples.source,
                     wish=name,
-                    option="--lake",
+                    option="`lake`",
                     names=listed(stations.unique(), 30),
                 )
             )
         is_lake |= named
     if sample_type and sample_type_of(sample_type) not in ("finished", "tap"):
-        raise InputError(_("{option} takes one of: {choices}", option="--sample-type", choices="finished, tap"))
+        raise InputError(_("{option} takes one of: {choices}", option="`sample_type`", choices="finished, tap"))
     types = table["sample_type"] if "sample_type" in table else pd.Series("", table.index, "str")
     if not standard.water:
         types = types.mask(types == "", stations if sample_type is None else sample_type)  # a point may be named 出厂水
@@ -159,7 +169,7 @@ def _cautions(samples: Samples, standard: Standard, register: pd.DataFrame | Non
     ]:
         texts.append(
             _(
-                "Not graded, since the reader could not be sure what they hold: {names}. See --column.",
+                "Not graded, since the reader could not be sure what they hold: {names}. See `columns`.",
                 names=listed(unused),
             )
         )

@@ -75,7 +75,7 @@ class Grades(Result):
             names = listed(self.table["station"][lakes].unique())
             texts.append(_("Graded as lakes or reservoirs: {names}. The others were graded as rivers.", names=names))
         elif self.standard.water:
-            texts.append(_("Every station was graded as a river. Name lakes and reservoirs with --lake."))
+            texts.append(_("Every station was graded as a river. Name lakes and reservoirs with `lake`."))
         if unconfirmed := int(self.table["uncertain"].ne("").sum()):
             texts.append(_("Grades that could be worse than shown (see the column uncertain): {n:,}.", n=unconfirmed))
         if ungraded := int(self.table["grade"].eq("").sum()):

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from clearwell.learning.blending import as_absolute, blend_weights
 from clearwell.learning.members import Networks, Trees
-from clearwell.learning.scaling import Scaler, Warp
+from clearwell.learning.scaling import Scaler, Transform
 from clearwell.learning.stored import Array, Stored
 from clearwell.neural import LBFGS, BPNetwork, LevenbergMarquardt, Objective, SearchSpace, Swarm, train
 from clearwell.neural.runtime import single_threaded_blas
@@ -38,7 +38,7 @@ _BOOSTED = _TREES | {
 class Members(Stored):
     """They predict the standardised target, or each label's probability."""
 
-    warps: list[Warp]
+    warps: list[Transform]
     scaler: Scaler
     network: Networks
     trees: list[Trees]
@@ -48,7 +48,7 @@ class Members(Stored):
     @classmethod
     def fit(cls, x: np.ndarray, y: np.ndarray, is_label: bool, seed: int, *, quick: bool) -> Self:
         """`quick` trains fewer networks and trees, which is enough for weighing the members."""
-        warps = [Warp.suited_to(column) for column in x.T]
+        warps = [Transform.suited_to(column) for column in x.T]
         scaler = Scaler.standard(x := _warped(warps, x), clip=3.0 if len(x) < _LONG_TABLE else 6.0)
         x = scaler.apply(x)
         count = 250 if len(x) >= _LONG_TABLE else 100
@@ -109,7 +109,7 @@ class Blend(Stored):
         return self.members.network
 
 
-def _warped(warps: list[Warp], x: np.ndarray) -> np.ndarray:
+def _warped(warps: list[Transform], x: np.ndarray) -> np.ndarray:
     return np.column_stack([warp.apply(column) for warp, column in zip(warps, x.T, strict=True)])
 
 

@@ -86,7 +86,7 @@ def compare_recipes(
     recipes = _contestants(wanted, base, settings, equal)
     test = task.held_out(split, seeds.start)
     if test.sum() < 2 or not 2 <= len(seeds) <= 100:
-        raise InputError(_("--compare needs at least two test rows, and from 2 to 100 --seeds."))
+        raise InputError(_("`compare` needs at least two test rows, and from 2 to 100 `seeds`."))
     observed, curves = task.y[test], {}
     guesses = {"naive": np.full((len(seeds), len(observed)), naive_answer(task, ~test))}
     for done, (name, recipe) in enumerate(recipes.items()):
@@ -179,7 +179,7 @@ def _contestants(
     searches = dict(_SEARCHES) if not names else {}
     for name in names:
         if (own := recipe_named(name)) is None:
-            raise InputError(_("--equal compares the searches of published recipes; leave out auto."))
+            raise InputError(_("`equal` compares the searches of published recipes; leave out auto."))
         searches[name] = {
             "search": "random" if own.search == "none" else own.search,
             "inertia": own.inertia,

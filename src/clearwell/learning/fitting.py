@@ -44,13 +44,13 @@ def fit(
     or True for all, the result is their ranking over several `seeds`; `equal` lets only their searches differ.
     """
     if seed < 0:
-        raise InputError(_("--seed takes a whole number from 0 up."))
+        raise InputError(_("`seed` takes a whole number from 0 up."))
     task = Task.of(data, target, kind, inputs, station, sample_type)
     if compare:
         from clearwell.learning.comparing import compare_recipes
 
         if save is not None:
-            raise InputError(_("--compare ranks recipes and saves none. Fit the best one with --recipe and --save."))
+            raise InputError(_("`compare` ranks recipes and saves none. Fit the best one with `recipe` and `save`."))
         return compare_recipes(task, compare, recipe, settings, split, range(seed, seed + seeds), equal)
     model = fit_task(task, recipe, settings, split, seed)
     if save is not None:

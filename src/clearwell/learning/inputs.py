@@ -11,15 +11,12 @@ from clearwell.learning.stored import Stored
 from clearwell.messages import _, listed
 from clearwell.tables import Samples, words
 from clearwell.tables.grid import as_text
-from clearwell.tables.samples import Column
+from clearwell.tables.samples import ID_WORDS, Column
 from clearwell.water.spelling import squash
 from clearwell.water.units import conversion
 
 MAX_INPUTS = 500
 _MOST_CATEGORIES = 12
-_ID_WORDS = re.compile(
-    r"(?:^|[\W_])(?:id|no|nr|code|serial|index|number|uuid)\.?$|^unnamed|编号|序号|编码|代码|单号", re.IGNORECASE
-)
 _VERDICT_WORDS = re.compile(r"class|grade|level|exceed|label|类别|等级|级别|超标|达标", re.IGNORECASE)
 
 
@@ -70,7 +67,7 @@ def choose_inputs(
     if wanted:
         columns = [samples.column(name) for name in wanted]
         if target in columns or any(table[column.name].isna().all() or column.name == "time" for column in columns):
-            raise InputError(_("--input cannot name the target, the time or an empty column."))
+            raise InputError(_("`inputs` cannot name the target, the time or an empty column."))
     else:
         columns, reasons = [], dict[str, list[str]]()
         for column in samples.columns:
@@ -92,7 +89,7 @@ def choose_inputs(
         ]
     if not 0 < len(columns) <= MAX_INPUTS:
         text = _(
-            "{file} has {n} usable input columns; from 1 to {most} are needed. Name them with --input.",
+            "{file} has {n} usable input columns; from 1 to {most} are needed. Name them with `inputs`.",
             file=samples.source,
             n=len(columns),
             most=MAX_INPUTS,
@@ -115,7 +112,7 @@ def is_id(column: Column, values: pd.Series) -> bool:
     known, role = values.dropna(), (words.role_of(column.header) or "-")[0]
     if column.key or role == "year":
         return False
-    if role in ("id", "station_code") or _ID_WORDS.search(column.header):
+    if role in ("id", "station_code") or ID_WORDS.search(column.header):
         return True
     if values.dtype.kind not in "iuf":
         return values.dtype.kind not in "Ob" or known.nunique() > min(_MOST_CATEGORIES, max(len(known) // 3, 2))

@@ -9,7 +9,7 @@ from clearwell.learning.auto import Blend
 from clearwell.learning.members import Curve
 from clearwell.learning.published import Published
 from clearwell.learning.recipes import Recipe
-from clearwell.learning.scaling import Warp
+from clearwell.learning.scaling import Transform
 from clearwell.learning.stored import Stored
 from clearwell.learning.task import Task
 
@@ -19,7 +19,7 @@ class Learner(Stored):
 
     core: Blend | Published
     is_label: bool
-    warp: Warp
+    warp: Transform
     margins: tuple[float, float] = (0, 0)
     sharpness: float = 1
 
@@ -27,7 +27,7 @@ class Learner(Stored):
     def fit(cls, task: Task, rows: np.ndarray, recipe: Recipe | None, seed: int) -> Self:
         """`auto` calibrates itself on its folds; a published recipe must be `calibrated` on held-out rows."""
         x, y, is_label = task.x[rows], task.y[rows], task.labels is not None
-        warp = Warp() if is_label or recipe else Warp.suited_to(y)
+        warp = Transform() if is_label or recipe else Transform.suited_to(y)
         targets = warp.apply(y)[:, None] if task.labels is None else _one_hot(y, len(task.labels))
         if recipe:
             return cls(core=Published.fit(recipe, x, targets, is_label, seed), is_label=is_label, warp=warp)

@@ -12,8 +12,9 @@ from clearwell.learning.inputs import Input, encode, matched_table
 from clearwell.learning.learner import Learner
 from clearwell.learning.measures import confusion, number_measures
 from clearwell.learning.stored import Array, Stored, StoredModel
+from clearwell.listings import number_text
 from clearwell.messages import _, listed, ngettext
-from clearwell.results import Result, number_text
+from clearwell.results import Result
 from clearwell.tables import Data, Samples, as_samples
 
 
@@ -127,7 +128,7 @@ class Model(Result, StoredModel):
             columns |= {f"probability_{label}": column for label, column in zip(self.labels, chances.T, strict=True)}
         result = pd.DataFrame(row_keys(samples) | columns | row_warnings(self.inputs, table), index=table.index)
         cautions = [] if self.beats_naive else [_("On held-out rows this model did not beat the naive answer.")]
-        return Predictions(result, self.label, [samples.brief] if samples.brief else [], cautions)
+        return Predictions(result, self.label, samples.provenance, cautions)
 
     def _named(self, positions: np.ndarray) -> Any:
         return positions if self.labels is None else pd.Series(self.labels).take(positions.astype(int)).array

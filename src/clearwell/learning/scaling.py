@@ -8,7 +8,7 @@ import numpy as np
 from clearwell.learning.stored import Array, Stored
 
 
-class Warp(Stored):
+class Transform(Stored):
     """`log(x + shift)` for a skewed column that is never negative; without a shift, no change."""
 
     shift: float | None = None

@@ -46,16 +46,16 @@ class Task:
     ) -> Self:
         samples = as_samples(data)
         if kind not in (None, "number", "label"):
-            raise InputError(_("{option} takes one of: {choices}", option="--kind", choices="number, label"))
+            raise InputError(_("{option} takes one of: {choices}", option="`kind`", choices="number, label"))
         column = numeric_column(samples, target) if kind == "number" else samples.column(target)
-        table, notes = samples.table.reset_index(drop=True), [samples.brief] if samples.brief else []
+        table, notes = samples.table.reset_index(drop=True), samples.provenance
         if isinstance(data, pd.DataFrame) and kind != "number" and _is_numbered_text(data, column, len(table)):
             table[column.name] = data[column.header].array
         table = table[~is_blank(table)]
         if station is not None:
-            table = narrowed(samples.source, table, "station", station, "--station", column.name)
+            table = narrowed(samples.source, table, "station", station, "`station`", column.name)
         if column.name != "sample_type":
-            table = narrowed(samples.source, table, "sample_type", sample_type, "--sample-type", column.name)
+            table = narrowed(samples.source, table, "sample_type", sample_type, "`sample_type`", column.name)
         known = table[column.name].notna() & table[column.name].ne("")
         if not known.all():
             notes.append(_("Rows with no {name} were left out: {n:,}.", name=column.name, n=int((~known).sum())))
@@ -102,13 +102,13 @@ class Task:
         elif isinstance(split, float) and split.is_integer() and split < count:
             test = np.arange(count) >= split
         elif self.times is not None:
-            test = (self.times >= parse_time(split, self.times, "--split")).to_numpy()
+            test = (self.times >= parse_time(split, self.times, "`split`")).to_numpy()
         else:
             test = np.ones(count, bool)
         if count - test.sum() < 3 or (split and not test.any()):
             raise InputError(
                 _(
-                    "--split must leave rows on both sides. It is a share such as 0.25, a number of training rows, "
+                    "`split` must leave rows on both sides. It is a share such as 0.25, a number of training rows, "
                     "or a date."
                 )
             )

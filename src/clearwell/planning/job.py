@@ -46,9 +46,9 @@ def plan(
     `coefficient` is the share of water used that is discharged, and `peaking` turns a mean day into a design flow.
     """
     if not 0 < coefficient <= 1.5 or not (peaking is None or 1 <= peaking <= 10):
-        raise InputError(_("--coefficient is a share such as 0.8, and --peaking a factor from 1 up, such as 1.3."))
+        raise InputError(_("`coefficient` is a share such as 0.8, and `peaking` a factor from 1 up, such as 1.3."))
     samples, chosen = as_samples(history), recipe_named(recipe, settings)
-    notes = [samples.brief] if samples.brief else []
+    notes = samples.provenance
     targets = [numeric_column(samples, name).name for name in ([target] if isinstance(target, str) else target)]
     past = _history(samples, targets, station)
     inputs = _drivers(samples, past, targets, drivers, notes)
@@ -95,7 +95,7 @@ def plan(
 
 def _history(samples: Samples, targets: list[str], station: str | None) -> pd.DataFrame:
     if not targets:
-        raise InputError(_("Say what to plan with --target."))
+        raise InputError(_("Say what to plan with `target`."))
     table = one_series(samples, targets[0], station, None).table
     past = by_year(samples, table.dropna(subset=targets))
     if len(past) < LEAST_YEARS or (past[targets] <= 0).any().any():
@@ -127,7 +127,7 @@ def _drivers(
         )
     if len(usable) > _MOST_DRIVERS:
         raise InputError(
-            _("{file} has over {most} drivers. Choose some with --driver.", file=samples.source, most=_MOST_DRIVERS)
+            _("{file} has over {most} drivers. Choose some with `drivers`.", file=samples.source, most=_MOST_DRIVERS)
         )
     return [Input.of(samples.column(name), past[name]) for name in usable]
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from clearwell.learning.members import Curve
+from clearwell.listings import number_text
 from clearwell.messages import _
-from clearwell.results import Result, number_text
+from clearwell.results import Result
 
 
 @dataclass(repr=False)

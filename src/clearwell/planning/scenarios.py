@@ -15,6 +15,7 @@ from clearwell.planning.growth import faded, kind_of, typical_growth
 from clearwell.tables import Samples, as_samples
 from clearwell.tables.grid import as_text
 from clearwell.tables.long import fill_merged
+from clearwell.tables.options import column_as
 from clearwell.water.spelling import squash
 
 MAX_YEARS_AHEAD = 60
@@ -23,7 +24,11 @@ MAX_YEARS_AHEAD = 60
 def by_year(samples: Samples, table: pd.DataFrame) -> pd.DataFrame:
     if "time" not in table or table["time"].isna().any():
         raise InputError(
-            _('{file} needs a year in every row. Name its column with --column "HEADER=year".', file=samples.source)
+            _(
+                "{file} needs a year in every row. Name its column with {option}.",
+                file=samples.source,
+                option=column_as("year"),
+            )
         )
     years = table["time"].dt.year
     if years.duplicated().any():
@@ -51,7 +56,7 @@ def read_scenarios(
     found = {}
     for name, data in scenario.items():
         samples = as_samples(data)
-        notes += [samples.brief] if samples.brief else []
+        notes += samples.provenance
         given = {item.name: values for item in inputs if (values := matched_column(samples, item)) is not None}
         if not given:
             raise InputError(

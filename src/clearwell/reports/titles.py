@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from clearwell.listings import Listing
 from clearwell.messages import _, listed
-from clearwell.results import as_texts
 from clearwell.titles import code_title, fixed_column_title
 from clearwell.water.indicators import indicators
 
@@ -33,7 +33,7 @@ def column_title(name: str) -> str:
 
 
 def for_people(table: pd.DataFrame) -> pd.DataFrame:
-    texts = as_texts(table)
+    texts = pd.DataFrame(dict(zip(table, Listing("", table, {}).texts(), strict=True)))
     for name in texts:
         if name in _LISTS_OF_KEYS:
             texts[name] = [

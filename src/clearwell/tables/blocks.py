@@ -94,7 +94,7 @@ def _roles(block: Block, options: ReadOptions) -> tuple[dict[str, list[int]], di
         elif meaning.partition("(")[0].strip() not in indicators():
             raise InputError(
                 _(
-                    "--column: {meaning!r} is not an indicator's key, nor time, station, sample_type or ignore. "
+                    "`columns`: {meaning!r} is not an indicator's key, nor time, station, sample_type or ignore. "
                     "The keys are: {keys}.",
                     meaning=meaning,
                     keys=listed(indicators(), most=200),

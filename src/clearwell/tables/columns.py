@@ -14,6 +14,7 @@ from clearwell.tables.flags import SUFFIX, Flags
 from clearwell.tables.grid import Account, Block, as_text, distinct_cells, map_distinct
 from clearwell.tables.long import qualifier_sign
 from clearwell.tables.numbers import Numbers, decimal_mark, is_typed_number, marks_with_commas, parse_numbers
+from clearwell.tables.options import column_as
 from clearwell.tables.readings import Reading, as_reading
 from clearwell.tables.samples import Column
 from clearwell.water.headers import Header, parse_header
@@ -163,8 +164,9 @@ def _gather(
             continue
         account.note(
             _(
-                'Several columns hold {key} ({names}), so none is read as it. Choose one with --column "HEADER={key}".',
+                "Several columns hold {key} ({names}), so none is read as it. Choose one with {option}.",
                 key=key,
+                option=column_as(key),
                 names=listed(block.headers[at] for at in rivals),
             )
         )

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from clearwell.errors import InputError
 from clearwell.messages import _
+from clearwell.parameters import parameter
 from clearwell.tables.cells import EITHER_MARK, Cell, Kind, parse_cell
 from clearwell.tables.flags import Flags
 from clearwell.tables.grid import Block, distinct_cells
@@ -96,9 +97,11 @@ def _ambiguous(block: Block, at: int, row: object, text: str) -> InputError:
     return InputError(
         _(
             "{place}: {text!r} under {header!r} could be a decimal or a number in the thousands. "
-            'Give the decimal mark with --decimal "." or --decimal ",".',
+            "Give the decimal mark with {point} or {comma}.",
             place=block.at(row),
             text=text,
             header=block.headers[at],
+            point=parameter("decimal", "."),
+            comma=parameter("decimal", ","),
         )
     )

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
+from clearwell.parameters import parameter
 
 MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5_000
+ANY_HEADER = "…"
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,17 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for name, choices in (("date_order", ("dmy", "mdy", "ymd")), ("decimal", (".", ","))):
             if getattr(self, name) not in (None, *choices):
-                option = "--" + name.replace("_", "-")
+                option = parameter(name)
                 raise InputError(
                     _("{option} takes one of: {choices}", option=option, choices=listed(map(repr, choices)))
                 )
         if self.year is not None and not 1800 <= self.year <= 2200:
-            raise InputError(_("--year takes a year with four digits, such as 2024."))
+            raise InputError(_("`year` takes a year with four digits, such as 2024."))
+
+
+def column_as(meaning: str, header: str = ANY_HEADER) -> str:
+    """Name the correction that would read a column so, for a message."""
+    return parameter("columns", {header: meaning})
 
 
 def require_size(place: str, rows: int, columns: int) -> None:

@@ -143,4 +143,4 @@ def _add_closing_notes(samples: Samples, account: Account) -> None:
     if assumed := [f"{column.header} ({column.unit})" for column in samples.columns if column.assumed_unit]:
         account.note(_("Units were assumed for: {columns}.", columns=listed(assumed)))
     if samples.yearless:
-        account.note(_("The dates under {header!r} have no year; --year gives one.", header=samples.yearless))
+        account.note(_("The dates under {header!r} have no year; `year` gives one.", header=samples.yearless))

@@ -10,6 +10,7 @@ from clearwell.messages import _, ngettext
 from clearwell.tables.flags import Flags
 from clearwell.tables.grid import Account
 from clearwell.tables.numbers import Numbers
+from clearwell.tables.options import column_as
 from clearwell.tables.samples import Column
 from clearwell.water.headers import Header
 from clearwell.water.indicators import Indicator
@@ -92,8 +93,9 @@ def as_reading(name: str, header: Header, numbers: Numbers, account: Account, tr
     if not own.unit and not trusted and (unusual or impossible.sum() * 2 > max(len(known), 4)):
         account.note(
             _(
-                "{name} has no unit, and its values are not those of {key} in {wanted}. To use it, give --column "
-                '"{name}={key} (UNIT)".',
+                "{name} has no unit, and its values are not those of {key} in {wanted}. To use it, give its unit "
+                "with {option}.",
+                option=column_as(f"{indicator.key} ({indicator.unit})", name),
                 name=name,
                 key=indicator.key,
                 wanted=indicator.unit,

@@ -1,5 +1,6 @@
 """`Samples`: a clean table, and the account of how it was read."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,16 +9,22 @@ from typing import NamedTuple
 import pandas as pd
 
 from clearwell.errors import InputError
+from clearwell.listings import Heading, Listing, coded, terminal_text, time_text
 from clearwell.messages import _, listed, ngettext
-from clearwell.results import Result, table_text, time_text
-from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, Flags
+from clearwell.results import Result
+from clearwell.tables import words
+from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, SUFFIX, Flags
 from clearwell.tables.grid import Skipped
+from clearwell.tables.options import column_as
 from clearwell.titles import code_title
 from clearwell.water.headers import parse_header
 from clearwell.water.indicators import Indicator, indicators
 from clearwell.water.spelling import squash
 
 UNSURE_COD = "unsure_cod"  # in a table's attrs
+ID_WORDS = re.compile(
+    r"(?:^|[\W_])(?:id|no|nr|code|serial|index|number|uuid)\.?$|^unnamed|编号|序号|编码|代码|单号", re.IGNORECASE
+)
 
 
 class Column(NamedTuple):
@@ -88,7 +95,7 @@ class Samples(Result):
                 names=listed(names, 80),
             )
             raise InputError(
-                " ".join([text, *(note for note in self.notes if "--column" in note or f" {name}." in note)])
+                " ".join([text, *(note for note in self.notes if "`columns" in note or f" {name}." in note)])
             )
         return found
 
@@ -98,12 +105,14 @@ class Samples(Result):
         if self.yearless:
             raise InputError(
                 _(
-                    "{file}: the dates under {header!r} have no year. Give it with --year.",
+                    "{file}: the dates under {header!r} have no year. Give it with `year`.",
                     file=self.source,
                     header=self.yearless,
                 )
             )
-        raise InputError(_('{file} has no column of dates. Name it with --column "HEADER=time".', file=self.source))
+        raise InputError(
+            _("{file} has no column of dates. Name it with {option}.", file=self.source, option=column_as("time"))
+        )
 
     @property
     def brief(self) -> str:
@@ -118,6 +127,30 @@ class Samples(Result):
             if remarks
             else ""
         )
+
+    @property
+    def provenance(self) -> list[str]:
+        """The notes that a job's result takes over from its input, as a list of its own."""
+        return [self.brief] if self.brief else []
+
+    @property
+    def identifiers(self) -> pd.DataFrame:
+        """What tells each row from the others: its time, station and sample type, and the file's own numbers."""
+        own = [column.name for column in self.columns if column.name in self.table and self._identifies(column)]
+        return self.table.filter(list(dict.fromkeys(["time", "station", "sample_type", *own])))
+
+    def _identifies(self, column: Column) -> bool:
+        if column.key or column.name.endswith(SUFFIX):
+            return False
+        role = words.role_of(column.header)
+        if role:
+            return role[0] in ("id", "station_code", "water_body", "area", "depth")
+        values = self.table[column.name]
+        return bool(ID_WORDS.search(column.header)) or (values.dtype.kind == "O" and values.dropna().is_unique)
+
+    @property
+    def identifier_headings(self) -> dict[str, Heading]:
+        return {name: Heading(name, format="plain") for name in self.identifiers} | key_headings()
 
     @property
     def overview(self) -> pd.DataFrame:
@@ -180,8 +213,27 @@ class Samples(Result):
         return {"columns": self.overview, "skipped": skipped.sort_values(["place", "row"], ignore_index=True)}
 
     def __repr__(self) -> str:
-        skipped = [_("Skipped rows:"), table_text(self.details["skipped"], 40)] if self.skipped else []
-        return "\n".join([self.headline, table_text(self.overview, 200), *self.remarks, *skipped])
+        skipped = (
+            [_("Skipped rows:"), terminal_text(Listing("", self.details["skipped"], {}), 40)] if self.skipped else []
+        )
+        return "\n".join([self.headline, terminal_text(Listing("", self.overview, {}), 200), *self.remarks, *skipped])
+
+
+def key_headings() -> dict[str, Heading]:
+    """For the three columns that the reader itself names."""
+    types = {
+        "raw": _("Raw water"),
+        "settled": _("Settled water"),
+        "finished": _("Finished water"),
+        "tap": _("Tap water"),
+        "blank": _("Blank"),
+        "qc": _("Quality control"),
+    }
+    return {
+        "time": Heading(_("Time")),
+        "station": Heading(_("Station")),
+        "sample_type": Heading(_("Sample type"), words=coded(types)),
+    }
 
 
 def _span_text(span: pd.Timedelta) -> str:

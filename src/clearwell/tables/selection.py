@@ -9,6 +9,7 @@ from clearwell.errors import InputError
 from clearwell.messages import _, listed
 from clearwell.tables import words
 from clearwell.tables.blocks import is_blank
+from clearwell.tables.options import column_as
 from clearwell.tables.samples import Column, Samples
 from clearwell.water.spelling import squash
 
@@ -30,7 +31,7 @@ def numeric_column(samples: Samples, name: str) -> Column:
 def one_series(samples: Samples, needing: str, station: str | None, sample_type: str | None) -> Samples:
     """Keep the rows of one station and sample type. Those that never measure `needing` do not count as a choice."""
     table = samples.table[~is_blank(samples.table)]
-    for key, wish, option in (("station", station, "--station"), ("sample_type", sample_type, "--sample-type")):
+    for key, wish, option in (("station", station, "`station`"), ("sample_type", sample_type, "`sample_type`")):
         table = narrowed(samples.source, table, key, wish, option, needing)
     _refuse_unnamed_series(samples.source, table[table[needing].notna()])
     return replace(samples, table=table)
@@ -41,9 +42,10 @@ def narrowed(source: str, table: pd.DataFrame, key: str, wish: str | None, optio
         if wish is not None:
             raise InputError(
                 _(
-                    '{file} has no {key} column for {option}. Name it with --column "HEADER={key}".',
+                    "{file} has no {key} column for {option}. Name it with {remedy}.",
                     file=source,
                     key=key,
+                    remedy=column_as(key),
                     option=option,
                 )
             )
@@ -92,9 +94,11 @@ def _refuse_unnamed_series(source: str, table: pd.DataFrame) -> None:
             raise InputError(
                 _(
                     "{file}: times repeat for each value of {name!r} ({values}), so these look like stations. "
-                    'Give --column "{name}=station" and --station, or --column "{name}=ignore" to average them.',
+                    "Give {as_station} and `station`, or {ignored} to average them.",
                     file=source,
                     name=name,
+                    as_station=column_as("station", str(name)),
+                    ignored=column_as("ignore", str(name)),
                     values=listed(column.unique(), 4),
                 )
             )

@@ -68,7 +68,7 @@ def _as_utf8(path: Path, content: bytes, encoding: str | None) -> bytes:
             return content.decode(encoding).encode("utf-8")
         except (LookupError, UnicodeError):
             raise InputError(
-                _("{file} cannot be read as {encoding}. Check --encoding.", file=path.name, encoding=encoding)
+                _("{file} cannot be read as {encoding}. Check `encoding`.", file=path.name, encoding=encoding)
             ) from None
     # Left unrestricted, the library takes Chinese tables for Korean or Polish.
     usual = ["cp1252"] if re.search(_WESTERN_UNITS, content[:100_000]) else ["utf_8", "utf_16", "gb18030", "cp1252"]
@@ -80,7 +80,7 @@ def _as_utf8(path: Path, content: bytes, encoding: str | None) -> bytes:
     if best is None or b"\x00" in content:
         raise InputError(
             _(
-                "{file} is neither a workbook nor text in a usual encoding. If it is text, give --encoding.",
+                "{file} is neither a workbook nor text in a usual encoding. If it is text, give `encoding`.",
                 file=path.name,
             )
         )

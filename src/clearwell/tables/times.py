@@ -250,7 +250,7 @@ def _settle_order(
                 raise UnsettledOrderError(
                     _(
                         "{place}: the file does not show whether {text!r} has the day or the month first. "
-                        "Give --date-order dmy (day first), mdy (month first) or ymd (year first).",
+                        "Give `date_order` dmy (day first), mdy (month first) or ymd (year first).",
                         place=place,
                         text=written,
                     )
@@ -258,7 +258,7 @@ def _settle_order(
             raise InputError(
                 _(
                     "{place}: {text!r} does not have day and month in the order {order}, as the other dates do or "
-                    "--date-order says. Write all dates one way.",
+                    "`date_order` says. Write all dates one way.",
                     place=place,
                     text=written,
                     order=order,
@@ -282,7 +282,7 @@ def _offsets_in_zone(times: Times, name: str) -> np.ndarray:
     try:
         zone = ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(_("{name!r} is not a time zone. Give --timezone as in Europe/Berlin.", name=name)) from None
+        raise InputError(_("{name!r} is not a time zone. Give `timezone` as in Europe/Berlin.", name=name)) from None
     assert times.values is not None
     clock = times.values.dt.tz_localize(None)
     local = clock.dt.tz_localize(zone, ambiguous=~clock.duplicated().to_numpy(), nonexistent="shift_forward")

@@ -34,7 +34,7 @@ def read_workbook(file: str, content: bytes, only: str | None, account: Account)
         for entry in workbook.sheets_metadata:
             place = _("{file}, sheet {name}", file=file, name=entry.name) if len(workbook.sheet_names) > 1 else file
             if only is None and entry.visible != SheetVisibleEnum.Visible:
-                account.note(_("{place} is hidden and was not read; --sheet reads it.", place=place))
+                account.note(_("{place} is hidden and was not read; `sheet` reads it.", place=place))
             elif only in (None, entry.name):
                 rows = _sheet_rows(place, *_load_sheet(workbook, entry.name), raised.get(entry.name, {}))
                 sheets.append(

@@ -10,9 +10,9 @@ import jinja2
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from clearwell.listings import number_text
 from clearwell.messages import _, language
 from clearwell.reports.page import chart_words
-from clearwell.results import number_text
 from clearwell.web.accounts import Accounts
 from clearwell.web.jobs import job_titles
 from clearwell.web.runner import Runner

@@ -153,7 +153,7 @@ def test_a_bad_reading_is_not_exported(works):
 
 def test_an_export_that_is_shorter_than_the_travel_time_is_refused_for_that(works):
     samples = history.export(works.start(30).log, every=10)
-    with pytest.raises(InputError, match=r"no reading \d+ min after.*--travel-time"):
+    with pytest.raises(InputError, match=r"no reading \d+ min after.*`travel_time`"):
         dosing.fit(samples, "alum dose (mg/L)", "coagulant")
 
 

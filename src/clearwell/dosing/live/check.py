@@ -17,8 +17,9 @@ from clearwell.dosing.live.link_faults import explained
 from clearwell.dosing.live.links import Link, LinkError
 from clearwell.dosing.live.settings import Modbus
 from clearwell.dosing.live.tags import Reading
+from clearwell.listings import number_text
 from clearwell.messages import _, listed, ngettext
-from clearwell.results import Result, number_text
+from clearwell.results import Result
 
 _CLOCK_PATIENCE, _CLOCK_POLL = 3, 0.25  # seconds
 _LONGEST_TICK = 60  # a clock in milliseconds moves by 250 between two polls

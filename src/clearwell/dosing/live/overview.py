@@ -11,8 +11,9 @@ import pandas as pd
 
 from clearwell.dosing.decision import Decision, are_far
 from clearwell.dosing.live import inbox, wording
+from clearwell.listings import number_text
 from clearwell.messages import _, listed
-from clearwell.results import Result, number_text
+from clearwell.results import Result
 
 _DECIDED = ("dose", "feed_forward", "trim", "score", "stand_in", "make_up")
 

@@ -3,8 +3,8 @@
 from clearwell.dosing.live.log import Plain
 from clearwell.dosing.live.names import Names, dose_text, mode_text
 from clearwell.dosing.signals import as_number
+from clearwell.listings import number_text
 from clearwell.messages import _, listed
-from clearwell.results import number_text
 
 
 def refusal_text(request: Plain, outcome: Plain, names: Names) -> str:

@@ -10,8 +10,8 @@ from clearwell.dosing.live.actions import DOUBTS, MODES
 from clearwell.dosing.live.log import Plain
 from clearwell.dosing.live.names import Names, dose_text, mode_text
 from clearwell.dosing.live.refusals import refusal_text
+from clearwell.listings import number_text
 from clearwell.messages import _
-from clearwell.results import number_text
 
 __all__ = [
     "Names",

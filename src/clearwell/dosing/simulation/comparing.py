@@ -165,7 +165,7 @@ def simulate(
 
     The raw water is a `scenario` (calm, storm or false-reading) of `hours`, or else the user's own `data`.
     """
-    plant, seconds, notes = Plant.with_settings(settings), duration_seconds(period, "--period"), list[str]()
+    plant, seconds, notes = Plant.with_settings(settings), duration_seconds(period, "`period`"), list[str]()
     if data is None:
         water = scenario_water(plant, scenario, seed, hours, seconds, storm_at=hours / 4 if hours < 30 else None)
     else:

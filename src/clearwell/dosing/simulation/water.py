@@ -30,7 +30,7 @@ def scenario_water(
 ) -> pd.DataFrame:
     """The true water at each step, indexed by seconds, and what the sensors show of it under `seen_<name>`."""
     if name not in SCENARIOS:
-        raise InputError(_("{option} takes one of: {choices}", option="--scenario", choices=listed(SCENARIOS)))
+        raise InputError(_("{option} takes one of: {choices}", option="`scenario`", choices=listed(SCENARIOS)))
     rng, clock = np.random.default_rng([seed, 1]), _hours(hours, period)
     season, phase = rng.uniform(6, 27), rng.uniform(0, 24)
     start, rise, fall = storm_at or rng.uniform(12, 22), rng.uniform(1, 4), rng.uniform(5, 10)
@@ -52,7 +52,7 @@ def scenario_water(
 def _hours(hours: float, period: float) -> np.ndarray:
     if not 1 <= period <= 900 or not 20 <= hours * 3600 / period <= MAX_STEPS:
         raise InputError(
-            _("A simulation needs a --period from 1 s to 15 min, and from 20 to {most:,} steps.", most=MAX_STEPS)
+            _("A simulation needs a `period` from 1 s to 15 min, and from 20 to {most:,} steps.", most=MAX_STEPS)
         )
     return np.arange(0, hours * 3600, period) / 3600
 
@@ -98,7 +98,7 @@ def file_water(plant: Plant, data: Data, seed: int, period: float, notes: list[s
     )
     rng = np.random.default_rng([seed, 1])
     water["doc"] = plant.doc * np.exp(_wander(rng, clock, 0.06, 48))
-    notes += [samples.brief] if samples.brief else []
+    notes += samples.provenance
     notes.append(_("From {file}: {names}. All else is simulated.", file=samples.source, names=listed(given)))
     return _completed(plant, water, rng)
 
