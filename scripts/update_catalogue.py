@@ -10,7 +10,7 @@ CHINESE = PACKAGE / "locale" / "zh.po"
 
 def messages_in_source():
     methods = [("**.py", "python"), ("**/templates/*.html", "jinja2")]
-    found = extract.extract_from_dir(PACKAGE, methods, keywords={"_": None, "ngettext": (1, 2)})
+    found = extract.extract_from_dir(PACKAGE, methods, keywords={"_": None, "N_": None, "ngettext": (1, 2)})
     return list(dict.fromkeys(message for _file, _line, message, *_rest in found))
 
 

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from clearwell.errors import InputError
+from clearwell.lazy import on_first_use
 
 if TYPE_CHECKING:
     from clearwell.examples.papers import reproduce
@@ -34,15 +35,18 @@ __all__ = [
     "write",
 ]
 
-_PACKAGES = {
-    "tables": ("Samples", "read"),
-    "learning.fitting": ("fit",),
-    "planning": ("plan",),
-    "examples.papers": ("reproduce",),
-    "grading": ("grade",),
-    "forecasting": ("backtest", "forecast"),
-    "reports": ("plot", "report", "write"),
-}
+_public = on_first_use(
+    __name__,
+    {
+        "tables": ("Samples", "read"),
+        "learning.fitting": ("fit",),
+        "planning": ("plan",),
+        "examples.papers": ("reproduce",),
+        "grading": ("grade",),
+        "forecasting": ("backtest", "forecast"),
+        "reports": ("plot", "report", "write"),
+    },
+)
 _MODELS = {
     "forecast": ("forecasting", "ForecastModel"),
     "fit": ("learning.model", "Model"),
@@ -63,10 +67,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 def __getattr__(name: str) -> Any:
     if name in ("dosing", "neural"):
         return import_module(f"clearwell.{name}")
-    for package, names in _PACKAGES.items():
-        if name in names:
-            return getattr(import_module(f"clearwell.{package}"), name)
-    raise AttributeError(f"module 'clearwell' has no attribute {name!r}")
+    return _public(name)
 
 
 def __dir__() -> list[str]:

@@ -1,8 +1,25 @@
-"""The jobs that the front doors offer."""
+"""The jobs that the front doors offer, in the order in which they show them."""
 
-from clearwell.parameters import reworded
+from functools import cache
+from pkgutil import resolve_name
+
+from clearwell.descriptions import Job
+
+_DESCRIBED_IN = (
+    "grading.description:Grade",
+    "forecasting.description:Forecast",
+    "forecasting.description:Backtest",
+    "learning.description:Fit",
+    "learning.description:Predict",
+    "planning.description:Plan",
+    "dosing.description:DoseFit",
+    "dosing.description:DoseAnchor",
+    "dosing.description:DoseSimulate",
+    "tables.description:Check",
+    "examples.description:Reproduce",
+)
 
 
-def in_titles(text: str) -> str:
-    """Word the parameters in a text for a page or a workbook."""
-    return reworded(text, lambda mention: f"“{mention.name}”")
+@cache
+def jobs() -> dict[str, type[Job]]:
+    return {job.key(): job for job in (resolve_name(f"clearwell.{place}") for place in _DESCRIBED_IN)}

@@ -48,7 +48,17 @@ def _catalogue(code: str) -> gettext.NullTranslations:
 
 
 def _(message: str, /, **blanks: object) -> str:
-    return _catalogue(language()).gettext(message).format(**blanks)
+    return translated(message).format(**blanks)
+
+
+def translated(message: str) -> str:
+    """A text that the catalogue lacks stays as it is."""
+    return _catalogue(language()).gettext(message) if message else ""
+
+
+def N_(message: str, /) -> str:
+    """Mark a text that is written before the language is known. Pass it through `_` where it is shown."""
+    return message
 
 
 def ngettext(singular: str, plural: str, n: int, /, **blanks: object) -> str:

@@ -2,23 +2,18 @@
 
 import io
 import sys
-from contextlib import ExitStack
+from argparse import ArgumentParser
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from clearwell.cli import doses, forecasts, models, operating, serving, tables
+from clearwell.cli import demo, operating, serving
+from clearwell.cli.job_commands import command_for
+from clearwell.cli.shared import in_flags, option
 from clearwell.errors import InputError
-from clearwell.messages import LANGUAGES, _, language, speaking
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.add_typer(tables.commands)
-app.add_typer(forecasts.commands)
-app.add_typer(models.commands)
-doses.commands.add_typer(operating.commands)
-app.add_typer(doses.commands)
-app.add_typer(serving.commands)
+from clearwell.jobs import jobs
+from clearwell.messages import LANGUAGES, N_, _, language, speaking, translated
 
 
 def _print_version(asked: bool) -> None:
@@ -27,27 +22,56 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(help=_("Answers about water from the table that you already have."))
 def _options(
-    context: typer.Context,
     _version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help=_("Show the version."))
+        bool, option(N_("Show the version."), "--version", callback=_print_version, is_eager=True)
     ] = False,
-    lang: Annotated[str | None, typer.Option(help=_("en or zh. By default, the system's language."))] = None,
+    lang: Annotated[str | None, option(N_("en or zh. By default, the system's language."))] = None,
 ) -> None:
     if lang not in (None, *LANGUAGES):
         raise InputError(_("{option} takes one of: {choices}", option="--lang", choices="en, zh"))
-    # Entered on the stack of `main`, so that it still holds when an error is shown.
-    context.obj.enter_context(speaking(lang or language()))
+
+
+def command_line() -> Any:
+    """Every command, with its help in the present language."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+    app.callback(help=N_("Answers about water from the table that you already have."))(_options)
+    dose = typer.Typer(help=N_("Learn doses, simulate their control, and run it on a plant."), no_args_is_help=True)
+    groups = {"": app, "dose": dose}
+    for job in jobs().values():
+        group, _space, name = job.command.rpartition(" ")
+        groups[group].command(name, help=job.question)(command_for(job))
+    dose.add_typer(operating.commands)
+    app.add_typer(dose, name="dose")
+    app.add_typer(demo.commands)
+    app.add_typer(serving.commands)
+    return _with_translated_help(typer.main.get_command(app))
+
+
+def _with_translated_help(command: Any) -> Any:
+    for part in (command, *command.params):
+        if part.help:
+            part.help = translated(part.help)
+    for inner in getattr(command, "commands", {}).values():
+        _with_translated_help(inner)
+    return command
+
+
+def _language_asked() -> str:
+    """Found before the commands are made, since their help is in it."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--lang", nargs="?")
+    asked = parser.parse_known_args()[0].lang
+    return asked if asked in LANGUAGES else language()
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a redirected Windows console would fail on µ or Chinese
             stream.reconfigure(encoding="utf-8", errors="replace")
-    with ExitStack() as whole_run:
+    with speaking(_language_asked()):
         try:
-            app(prog_name="clearwell", obj=whole_run)
+            command_line()(prog_name="clearwell")
         except InputError as error:
-            typer.echo(_("Error: {message}", message=error), err=True)
+            typer.echo(_("Error: {message}", message=in_flags(str(error))), err=True)
             sys.exit(2)

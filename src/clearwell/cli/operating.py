@@ -12,38 +12,53 @@ from typing import Annotated, Any
 
 import typer
 
-from clearwell.cli.shared import Out, job, option, progress_bar, show
+from clearwell.cli.shared import Out, in_flags, option, progress_bar, require_outputs, show, write_all
 from clearwell.errors import InputError
-from clearwell.messages import _
+from clearwell.messages import N_, _
 
 commands = typer.Typer()
 
-Running = Annotated[Path, typer.Argument(metavar="PLANT", help=_("The running service's plant file, or its log."))]
-Yes = Annotated[bool, option(_("Go ahead without asking, even if the dose looks like a slip."), "--yes")]
+Running = Annotated[Path, typer.Argument(metavar="PLANT", help=N_("The running service's plant file, or its log."))]
+Yes = Annotated[bool, option(N_("Go ahead without asking, even if the dose looks like a slip."), "--yes")]
 LogFile = Annotated[Path, typer.Argument(metavar="LOG")]
 LoopName = Annotated[str, typer.Argument(metavar="LOOP")]
 Dose = Annotated[float, typer.Argument(metavar="DOSE", help="mg/L")]
-By = Annotated[str, option(_("Your name, for the log."))]
+By = Annotated[str, option(N_("Your name, for the log."))]
 
 
-@commands.command(help=_("Run the controllers against a plant. They start in shadow, and write nothing."))
+def _require_links() -> None:
+    if not (find_spec("asyncua") and find_spec("pymodbus")):
+        raise InputError(_('Plant links need the extra "plant". In Clearwell\'s folder, run: pip install ".[plant]"'))
+
+
+@commands.command(help=N_("Read every tag of a plant file, and write nothing. Exits with status 1 on a problem."))
+def check(plant: Annotated[Path, typer.Argument(metavar="PLANT.toml")]) -> None:
+    _require_links()
+    from clearwell.dosing.live.check import check
+    from clearwell.dosing.live.config import Setup
+
+    result = asyncio.run(check(Setup.load(plant)))
+    show(result)
+    raise typer.Exit(0 if result.is_well else 1)
+
+
+@commands.command(help=N_("Run the controllers against a plant. They start in shadow, and write nothing."))
 def run(
     plant: Annotated[Path | None, typer.Argument(metavar="[PLANT.toml]")] = None,
-    demo: Annotated[str | None, option(_("opcua or modbus: run against a simulated plant instead."))] = None,
-    cycles: Annotated[int | None, option(_("Stop after this many cycles."), min=1, metavar="N")] = None,
-    log: Annotated[Path | None, option(_("The log file, in place of the plant file's."))] = None,
+    demo: Annotated[str | None, option(N_("opcua or modbus: run against a simulated plant instead."))] = None,
+    cycles: Annotated[int | None, option(N_("Stop after this many cycles."), min=1, metavar="N")] = None,
+    log: Annotated[Path | None, option(N_("The log file, in place of the plant file's."))] = None,
 ) -> None:
     if (plant is None) == (demo is None) or demo not in (None, "opcua", "modbus"):
         raise InputError(_("Give a plant file, or --demo opcua or --demo modbus."))
-    if not (find_spec("asyncua") and find_spec("pymodbus")):
-        raise InputError(_('Plant links need the extra "plant". In Clearwell\'s folder, run: pip install ".[plant]"'))
+    _require_links()
     from clearwell.dosing.live.outbox import unblocked_console
 
     with unblocked_console():  # so errors are printed here, and not by `main`
         try:
             _run(plant, demo, cycles, log)
         except InputError as error:
-            _say(_("Error: {message}", message=error))
+            _say(_("Error: {message}", message=in_flags(str(error))))
             raise typer.Exit(2) from error
         except Exception as error:
             _say(
@@ -89,7 +104,7 @@ async def _until_terminated(work: Coroutine[Any, Any, None]) -> None:
         signal.signal(signal.SIGTERM, before)
 
 
-@commands.command(help=_("Show a running service's loops and alarms. Exits with status 1 unless all is well."))
+@commands.command(help=N_("Show a running service's loops and alarms. Exits with status 1 unless all is well."))
 def status(plant: Running) -> None:
     from clearwell.dosing.live.overview import Overview
     from clearwell.dosing.live.wording import typed_hints
@@ -122,32 +137,32 @@ def _is_sure(doubt: str) -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes", "是")
 
 
-@commands.command(help=_("Set a loop to shadow, advisory or auto."))
+@commands.command(help=N_("Set a loop to shadow, advisory or auto."))
 def mode(plant: Running, loop: LoopName, new: Annotated[str, typer.Argument(metavar="MODE")], by: By) -> None:
     _ask(plant, by, "mode", loop, new)
 
 
-@commands.command(help=_("Accept the advised dose, which is then written once."))
+@commands.command(help=N_("Accept the advised dose, which is then written once."))
 def accept(plant: Running, loop: LoopName, dose: Dose, by: By, yes: Yes = False) -> None:
     _ask(plant, by, "accept", loop, dose, yes)
 
 
-@commands.command(help=_("Enter the dose that a jar test found for the present water."))
+@commands.command(help=N_("Enter the dose that a jar test found for the present water."))
 def jar_test(plant: Running, loop: LoopName, dose: Dose, by: By, yes: Yes = False) -> None:
     _ask(plant, by, "jar_test", loop, dose, yes)
 
 
-@commands.command(help=_("Confirm that a signal's sudden step is true, so that every loop uses it."))
+@commands.command(help=N_("Confirm that a signal's sudden step is true, so that every loop uses it."))
 def confirm(plant: Running, name: Annotated[str, typer.Argument(metavar="SIGNAL")], by: By) -> None:
     _ask(plant, by, "confirm", name)
 
 
-@commands.command(help=_("Acknowledge an alarm by the name that dose status gives, or all."))
+@commands.command(help=N_("Acknowledge an alarm by the name that dose status gives, or all."))
 def ack(plant: Running, alarm: Annotated[str, typer.Argument(metavar="ALARM")], by: By) -> None:
     _ask(plant, by, "ack", alarm)
 
 
-@commands.command(help=_("Recompute every decision in a log. Exits with status 1 on a difference."))
+@commands.command(help=N_("Recompute every decision in a log. Exits with status 1 on a difference."))
 def replay(log: LogFile) -> None:
     from clearwell.dosing.live import history
 
@@ -157,14 +172,17 @@ def replay(log: LogFile) -> None:
     raise typer.Exit(1 if result.differences else 0)
 
 
-@commands.command(help=_("Turn a log into a table that dose fit reads."))
-@job
+@commands.command(help=N_("Turn a log into a table that dose fit reads."))
 def export(
     log: LogFile,
     out: Out = None,
-    every: Annotated[int, option(_("Seconds to average over."), min=1, metavar="N")] = 60,
-    loop: Annotated[str | None, option(_("The loop whose flow to give. By default, the first."))] = None,
-) -> Any:
+    every: Annotated[int, option(N_("Seconds to average over."), min=1, metavar="N")] = 60,
+    loop: Annotated[str | None, option(N_("The loop whose flow to give. By default, the first."))] = None,
+) -> None:
     from clearwell.dosing.live import history
 
-    return history.export(log, every, loop)
+    require_outputs(out or [], None, [log])
+    with progress_bar():
+        result = history.export(log, every, loop)
+        write_all(result, out or [])
+    show(result)

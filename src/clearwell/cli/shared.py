@@ -1,8 +1,7 @@
-"""What the commands share: the reading options, progress, and showing a result."""
+"""What the commands share: their words for parameters, progress, and showing and writing a result."""
 
-import functools
-import inspect
-from collections.abc import Callable, Iterator, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,129 +12,91 @@ from rich.markup import escape
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from clearwell import progress
+from clearwell.descriptions import Parameter
 from clearwell.errors import InputError
-from clearwell.messages import _
+from clearwell.jobs import jobs
+from clearwell.messages import N_, _
+from clearwell.parameters import Mention, reworded
+from clearwell.tables.description import Corrections
 
 if TYPE_CHECKING:
     from clearwell.results import Result
-    from clearwell.tables import Samples
 
 
 def option(text: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=text, **settings)
 
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help=_("CSV, text, Excel, ods or Parquet."))]
 Out = Annotated[
     list[Path] | None,
-    option(_("Write the result to a .csv, .xlsx, .json, .html or .svg file. Repeatable."), metavar="FILE"),
+    option(N_("Write the result to a .csv, .xlsx, .json, .html or .svg file. Repeatable."), metavar="FILE"),
 ]
-Seed = Annotated[int, option(_("The same seed gives the same answer."), min=0, metavar="N")]
-Station = Annotated[str | None, option(_("Use only this station of a file with several."))]
-SampleType = Annotated[str | None, option(_("The sample type to use, such as raw or finished."))]
-RecipeName = Annotated[
-    str, option(_("auto, or a published method: bp, pso-bp, ga, ga-bp, ga-abpm, rbf, pso-rbf, pca-ga-bp, ga-ann."))
-]
-Settings = Annotated[
-    list[str] | None,
-    option(_("Change a setting of the recipe or the plant. Repeatable."), "--set", metavar="NAME=VALUE"),
-]
-Save = Annotated[Path | None, option(_("Write the fitted model to this .json file."))]
 
 
-def reading(
-    files: Files,
-    column: Annotated[
-        list[str] | None,
-        option(
-            _('Say what a column is: "HEADER=codmn", "HEADER=pb (ug/L)", time, station or ignore. Repeatable.'),
-            metavar="HEADER=KEY",
-        ),
-    ] = None,
-    date_order: Annotated[str | None, option(_("dmy, mdy or ymd, where the dates do not show it."))] = None,
-    decimal: Annotated[str | None, option(_('The decimal mark, "." or ",", where the numbers do not show it.'))] = None,
-    year: Annotated[int | None, option(_("The year of dates that have none."))] = None,
-    timezone: Annotated[
-        str | None, option(_("The zone of local times with daylight saving, as in Europe/Berlin."))
-    ] = None,
-    sheet: Annotated[str | None, option(_("Read only this sheet of a workbook."))] = None,
-    encoding: Annotated[str | None, option(_("The text encoding, if not UTF-8, UTF-16, GBK or Windows-1252."))] = None,
-) -> "Samples":
-    from clearwell.tables import read
-
-    settings = {"date_order": date_order, "decimal": decimal, "year": year, "timezone": timezone}
-    return read(files, columns=pairs(column, "--column"), sheet=sheet, encoding=encoding, **settings)
+def flag_of(item: Parameter) -> str:
+    return item.option.flag or _plain_flag(item.name)
 
 
-def pairs(texts: Sequence[str] | None, name: str) -> dict[str, str]:
-    if bad := [text for text in texts or () if "=" not in text]:
-        raise InputError(_('{option} takes "NAME=VALUE", not {text!r}.', option=name, text=bad[0]))
-    return {text.rpartition("=")[0].strip(): text.rpartition("=")[2].strip() for text in texts or ()}
+def _plain_flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
-def group(name: str, build: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Swap a command's parameter `name` for the parameters of `build`, and pass it what `build` returns."""
-    grouped = inspect.signature(build).parameters
+def in_flags(text: str) -> str:
+    """Word the parameters in a text as they are typed.
 
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(command)
-        def run(**given: Any) -> Any:
-            built = build(**{key: given.pop(key) for key in grouped})
-            return command(**given, **{name: built})
-
-        own = [parameter for key, parameter in inspect.signature(command).parameters.items() if key != name]
-        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *grouped.values())]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return run
-
-    return decorate
+    >>> in_flags('Give `columns={"省 份": "station"}`, `inputs` or `standard="gb5749"`.')
+    'Give --column "省 份=station", --input or --standard gb5749.'
+    """
+    return reworded(text, _as_typed)
 
 
-def job(command: Callable[..., "Result"]) -> Callable[..., Any]:
-    """Make a command of a function that returns a result: check the outputs first, show progress, then the result."""
+def _as_typed(mention: Mention) -> str:
+    described = [item for owner in (Corrections, *jobs().values()) for item in owner.parameters()]
+    flags = [flag_of(item) for item in described if item.keyword == mention.name]
+    flag = min(flags, key=str.isupper, default=_plain_flag(mention.name))  # one job's argument is another's flag
+    if mention.value is None:
+        return flag
+    if isinstance(mention.value, dict):
+        from clearwell.tables.options import ANY_HEADER
 
-    @functools.wraps(command)
-    def run(**given: Any) -> None:
-        from clearwell.reports import write
-
-        _check_outputs(given)
-        with progress_bar():
-            result = command(**given)
-            for path in given.get("out") or ():
-                progress.report(_("Writing {file}", file=path.name))
-                write(result, path)
-        show(result)
-        if given.get("fail_on_warning") and result.facts.get("warned"):
-            raise typer.Exit(3)
-
-    return run
+        entries = ((_("HEADER") if name == ANY_HEADER else name, value) for name, value in mention.value.items())
+        return " ".join(f'{flag} "{name}={value}"' for name, value in entries)
+    value = str(mention.value)
+    is_bare_word = value[:1].isalnum() and shlex.quote(value) == value
+    return f"{flag} {value}" if is_bare_word else f'{flag} "{value}"'
 
 
-def _check_outputs(given: dict[str, Any]) -> None:
-    """Before the long work, refuse an output that cannot be written, or that would replace an input."""
+def require_outputs(out: Sequence[Path], save: Path | None, inputs: Iterable[Path]) -> None:
+    """Before the long work, refuse an output that cannot be written, or that would replace another kind of file."""
+    from clearwell.learning.stored import require_model_path
     from clearwell.output import require_writable
-    from clearwell.reports.files import require_ending
+    from clearwell.reports.files import require_result_path
 
-    outputs = list(given.get("out") or ())
-    for path in outputs:
-        require_ending(path)
-    if given.get("save"):
-        require_writable(given["save"] if given["save"].suffix else given["save"].parent / "model.json")
-        outputs.append(given["save"])
-    values = [value for key, value in given.items() if key not in ("out", "save")]
-    inputs = [item for value in values for item in (value if isinstance(value, list) else [value])]
-    taken = [Path(item).resolve() for item in inputs if isinstance(item, Path | str) and Path(item).suffix]
-    for path in outputs:
+    taken = [path.resolve() for path in inputs]
+    for path in [*out, *([save] if save else [])]:
         if path.resolve() in taken:
             raise InputError(_("{path} is also an input or another output. Choose another name.", path=path))
         taken.append(path.resolve())
+    for path in out:
+        require_result_path(path)
+    if save and (save.is_file() or (save.suffix and not save.is_dir())):
+        require_model_path(save)
+    elif save:  # a folder of models
+        require_writable(save.parent / "model.json")
+
+
+def write_all(result: "Result", out: Iterable[Path]) -> None:
+    from clearwell.reports import write
+
+    for path in out:
+        progress.report(_("Writing {file}", file=path.name))
+        write(result, path)
 
 
 def show(result: "Result") -> None:
     for note in result.notes:
-        typer.echo(note, err=True)
-    typer.echo(repr(result))
+        typer.echo(in_flags(note), err=True)
+    typer.echo(in_flags(repr(result)))
 
 
 @contextmanager

@@ -1,9 +1,24 @@
 """Learning doses from raw water, and controlling them."""
 
-from clearwell.dosing.controller import Controller, Decision
-from clearwell.dosing.fitting import fit
-from clearwell.dosing.model import DoseModel
-from clearwell.dosing.signals import Signal
-from clearwell.dosing.simulation.comparing import simulate
+from typing import TYPE_CHECKING
+
+from clearwell.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from clearwell.dosing.controller import Controller, Decision
+    from clearwell.dosing.fitting import fit
+    from clearwell.dosing.model import DoseModel
+    from clearwell.dosing.signals import Signal
+    from clearwell.dosing.simulation.comparing import simulate
 
 __all__ = ["Controller", "Decision", "DoseModel", "Signal", "fit", "simulate"]
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "controller": ["Controller", "Decision"],
+        "fitting": ["fit"],
+        "model": ["DoseModel"],
+        "signals": ["Signal"],
+        "simulation.comparing": ["simulate"],
+    },
+)

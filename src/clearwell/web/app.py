@@ -4,7 +4,7 @@ import socket
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -18,10 +18,11 @@ from starlette.exceptions import HTTPException
 
 from clearwell.errors import InputError
 from clearwell.messages import _
-from clearwell.reports.page import asset
-from clearwell.web import api, console, pages, reviewing
+from clearwell.reports.page import scripts, styles
+from clearwell.web import api, console, file_pages, job_pages, reviewing, signing_in
 from clearwell.web.accounts import Accounts
-from clearwell.web.guard import ForbiddenError, guard, is_loopback, refusal, require_token
+from clearwell.web.guard import guard, is_loopback, refusal, require_token
+from clearwell.web.rights import ForbiddenError
 from clearwell.web.runner import Runner
 from clearwell.web.site import Site
 from clearwell.web.store import MissingError, Store
@@ -32,11 +33,11 @@ def _static_files() -> dict[str, tuple[str, str]]:
     def own(name: str) -> str:
         return files("clearwell.web").joinpath("static", name).read_text(encoding="utf-8")
 
-    scripts = [own(name) for name in ("app.js", "patch.js", "trends.js", "review.js", "console.js")]
+    own_scripts = [own(name) for name in ("app.js", "patch.js", "trends.js", "review.js", "console.js")]
     return {
         "plotly.js": (get_plotlyjs(), "text/javascript"),
-        "app.js": (asset("charts.js") + "".join(scripts), "text/javascript"),
-        "app.css": (asset("style.css") + own("app.css") + own("console.css"), "text/css"),
+        "app.js": ("\n".join([scripts(), *own_scripts]), "text/javascript"),
+        "app.css": (styles() + own("app.css") + own("console.css"), "text/css"),
     }
 
 
@@ -53,6 +54,7 @@ def create_app(
 
     @asynccontextmanager
     async def running(_app: FastAPI) -> AsyncIterator[None]:
+        store.run("DELETE FROM surveys")  # an upgrade may read the files differently
         site.runner.start()
         yield
         site.runner.stop()
@@ -66,7 +68,7 @@ def create_app(
         app.state.commands = Commands(plant)
     app.middleware("http")(guard)
     app.include_router(api.routes)
-    for routes in (pages.routes, console.routes, reviewing.routes):
+    for routes in (file_pages.routes, job_pages.routes, signing_in.routes, console.routes, reviewing.routes):
         app.include_router(routes, include_in_schema=False, dependencies=[Depends(require_token)])
 
     @app.get("/static/{name}", include_in_schema=False)
@@ -87,6 +89,12 @@ def create_app(
     return app
 
 
+def _as_typed(host: str) -> str:
+    if host in ("0.0.0.0", "::"):
+        return "127.0.0.1"
+    return f"[{host}]" if ":" in host else host
+
+
 def serve(app: FastAPI, host: str, port: int, *, open_browser: bool, say: Callable[[str], object]) -> None:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -94,13 +102,14 @@ def serve(app: FastAPI, host: str, port: int, *, open_browser: bool, say: Callab
         raise InputError(
             _("Port {port} of {host} is in use or not allowed. Choose another --port.", port=port, host=host)
         ) from None
-    shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    address = f"http://{shown}:{listener.getsockname()[1]}"
+    address = f"http://{_as_typed(host)}:{listener.getsockname()[1]}"
     try:
         with listener, FileLock(app.state.site.store.folder / "server.lock", timeout=0):
             say(_("Clearwell is at {address}  Stop it with Ctrl+C.", address=address))
             if open_browser:
                 threading.Timer(1, webbrowser.open, [address]).start()
-            uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
+            with suppress(KeyboardInterrupt):  # raised again once the server has shut down
+                uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
+            say(_("Stopped. Unfinished jobs will run at the next start."))
     except Timeout:
         raise InputError(_("Another server is already using this --data folder.")) from None

@@ -8,9 +8,8 @@ from fastapi import APIRouter, Form, Request, Response
 
 from clearwell.errors import InputError
 from clearwell.messages import _
-from clearwell.web.guard import ForbiddenError
-from clearwell.web.pages import Text
-from clearwell.web.site import TheSite, go_to, render
+from clearwell.web.rights import ForbiddenError
+from clearwell.web.site import Text, TheSite, TheVisitor, go_to, render
 from clearwell.web.zones import zone_of, zone_text
 
 if TYPE_CHECKING:
@@ -41,14 +40,14 @@ def _recent(plant: Path) -> dict[str, Any]:
 
 
 @routes.get("")
-def console(request: Request, site: TheSite, command: str = "") -> Response:
+def console(request: Request, site: TheSite, visitor: TheVisitor, command: str = "") -> Response:
     if site.plant is None:
         return render(request, "console.html")
     commands: Commands = request.app.state.commands
     return render(
         request,
         "console.html",
-        command=commands.to_show(command, request.state.user),
+        command=commands.to_show(command, visitor.name),
         zone_text=zone_text(zone_of(request), time.time()),
         **_now(site.plant),
         **_recent(site.plant),
@@ -59,6 +58,7 @@ def console(request: Request, site: TheSite, command: str = "") -> Response:
 def act(
     request: Request,
     site: TheSite,
+    visitor: TheVisitor,
     action: Text = "",
     subject: Text = "",
     value: Text = "",
@@ -70,13 +70,11 @@ def act(
     """Give a command or answer its question. The outcome is on a page of its own, so no reload sends it again."""
     from clearwell.web.commands import order_from
 
-    if request.state.has_expired:
-        raise ForbiddenError(_("Your sign-in has expired, so nothing was changed."))
-    if not request.state.user or site.plant is None:
-        raise ForbiddenError(_("Sign in first."))
+    if not (visitor.name and visitor.may_command) or site.plant is None:
+        raise ForbiddenError(_("Only an operator who is signed in can command the plant."))
     commands: Commands = request.app.state.commands
     if command:
-        commands.answer(command, request.state.user, answer)
+        commands.answer(command, visitor.name, answer)
     else:
-        command = commands.give(request.state.user, order_from(action, subject, value), seen, shown_at)
+        command = commands.give(visitor.name, order_from(action, subject, value), seen, shown_at)
     return go_to(f"/console?command={command}")

@@ -13,6 +13,7 @@ from fastapi.responses import JSONResponse
 
 from clearwell.errors import InputError
 from clearwell.messages import LANGUAGES, _, language, speaking
+from clearwell.web.rights import AT_THE_KEYBOARD, STRANGER, ForbiddenError, Visitor
 from clearwell.web.site import MAX_UPLOAD_BYTES, Site, address_of_page, go_to, render
 
 _HEADERS = {
@@ -23,7 +24,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-_OPEN_TO_ALL = ("/login", "/language", "/static/")
+_OPEN_TO_ALL = ("/login", "/logout", "/language", "/static/")
+_FOR_PROGRAMS = ("/api/", "/openapi")
 _MAX_FORM_BYTES = 1_000_000
 
 
@@ -44,7 +46,7 @@ def _is_our_host(site: Site, header: str) -> bool:
 
 
 def refusal(request: Request, status: int, message: str) -> Response:
-    if request.url.path.startswith(("/api/", "/openapi")):
+    if request.url.path.startswith(_FOR_PROGRAMS):
         return JSONResponse(
             {"detail": message}, status, {"WWW-Authenticate": 'Basic realm="Clearwell"'} if status == 401 else None
         )
@@ -54,8 +56,8 @@ def refusal(request: Request, status: int, message: str) -> Response:
 async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
     if not _is_our_host(request.app.state.site, request.headers.get("host", "")):
         return Response("Unknown host. Start the server with --allow-host NAME.", 400, _HEADERS, "text/plain")
-    request.state.user, request.state.token = None, request.cookies.get("clearwell_token") or secrets.token_urlsafe(24)
-    request.state.has_expired = False
+    request.state.token = request.cookies.get("clearwell_token") or secrets.token_urlsafe(24)
+    request.state.visitor, request.state.has_expired = STRANGER, False
     with speaking(_language_of(request)):
         response = await run_in_threadpool(_objection, request) or await proceed(request)
     response.headers.update(_HEADERS)
@@ -77,11 +79,12 @@ def _language_of(request: Request) -> str:
 def _objection(request: Request) -> Response | None:
     site, headers, path = request.app.state.site, request.headers, request.url.path
     try:
-        request.state.user = _user_of(request, site)
+        visitor = request.state.visitor = _visitor(request, site)
     except InputError as error:
         return refusal(request, 401, str(error))
-    request.state.has_expired = "clearwell_session" in request.cookies and not request.state.user
-    if request.method not in ("GET", "HEAD"):
+    request.state.has_expired = "clearwell_session" in request.cookies and not visitor.name
+    is_change = request.method not in ("GET", "HEAD")
+    if is_change:
         origin = headers.get("origin")
         if headers.get("sec-fetch-site", "none") not in ("same-origin", "none") or (
             origin and origin.partition("//")[2] != headers["host"]
@@ -92,13 +95,29 @@ def _objection(request: Request) -> Response | None:
             return refusal(
                 request, 413, _("An upload must state its size, and may be {mb} MB at most.", mb=most // 10**6)
             )
-    if site.is_shared and not request.state.user and not path.startswith(_OPEN_TO_ALL):
-        return (
-            refusal(request, 401, _("Sign in first."))
-            if path.startswith(("/api/", "/openapi"))
-            else go_to(f"/login?back={quote(address_of_page(request))}")
-        )
+    if path.startswith(_OPEN_TO_ALL):
+        return None
+    if visitor is STRANGER:
+        return _asking_to_sign_in(request, is_change)
+    if is_change and not visitor.may_analyse:
+        return refusal(request, 403, _("Your account can look, but cannot change anything."))
     return None
+
+
+def _asking_to_sign_in(request: Request, is_change: bool) -> Response:
+    if request.url.path.startswith(_FOR_PROGRAMS):
+        return refusal(request, 401, _("Sign in first."))
+    if not is_change:
+        return go_to(f"/login?back={quote(address_of_page(request))}")
+    if request.state.has_expired:
+        return refusal(request, 403, _("Your sign-in has expired, so nothing was changed."))
+    return refusal(request, 403, _("Sign in first."))
+
+
+def _visitor(request: Request, site: Site) -> Visitor:
+    if name := _user_of(request, site):
+        return Visitor(name, site.accounts.roles(name))
+    return STRANGER if site.is_shared or site.accounts.names() else AT_THE_KEYBOARD
 
 
 def _user_of(request: Request, site: Site) -> str | None:
@@ -123,7 +142,3 @@ async def require_token(request: Request) -> None:
         sent = str((await request.form()).get("token", ""))
         if not hmac.compare_digest(sent.encode(), request.state.token.encode()):
             raise ForbiddenError(_("This form has expired. Go back, reload the page and try again."))
-
-
-class ForbiddenError(InputError):
-    pass

@@ -7,14 +7,18 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import jinja2
-from fastapi import Depends, Request
+from fastapi import Depends, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from clearwell.listings import number_text
+from starlette.datastructures import FormData
+
 from clearwell.messages import _, language
 from clearwell.reports.page import chart_words
-from clearwell.web.accounts import Accounts
-from clearwell.web.jobs import job_titles
+from clearwell.web.accounts import Accounts, role_titles
+from clearwell.reports.wording import in_titles
+from clearwell.web.inventory import Inventory, cards, job_using, kind_title
+from clearwell.web.rights import Visitor
 from clearwell.web.runner import Runner
 from clearwell.web.store import Store
 from clearwell.web.zones import zone_of
@@ -24,7 +28,7 @@ MAX_UPLOAD_BYTES = 100_000_000
 
 @dataclass(frozen=True)
 class Site:
-    """With `is_shared`, other machines can reach the app, so everything needs an account."""
+    """With `is_shared`, other machines can reach the app, so even with no account left it stays locked."""
 
     store: Store
     runner: Runner
@@ -38,7 +42,22 @@ def _site(request: Request) -> Site:
     return request.app.state.site
 
 
+def _visitor(request: Request) -> Visitor:
+    return request.state.visitor
+
+
+async def _form(request: Request) -> FormData:
+    return await request.form()
+
+
 TheSite = Annotated[Site, Depends(_site)]
+TheVisitor = Annotated[Visitor, Depends(_visitor)]
+TheForm = Annotated[FormData, Depends(_form)]
+Text = Annotated[str, Form()]
+
+
+def inventory_of(request: Request) -> Inventory:
+    return Inventory(_site(request).store, zone_of(request))
 
 
 @jinja2.pass_context
@@ -49,15 +68,16 @@ def _when(page: jinja2.runtime.Context, seconds: float, layout: str = "%Y-%m-%d 
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("clearwell.web"), autoescape=True, trim_blocks=True)
-    environment.globals |= {"_": _, "job_titles": job_titles, "most_mb": MAX_UPLOAD_BYTES // 10**6}
-    environment.globals["chart_words"] = chart_words
-    environment.filters["when"] = _when
+    environment.globals |= {"_": _, "most_mb": MAX_UPLOAD_BYTES // 10**6, "chart_words": chart_words}
+    environment.globals |= {"cards": cards, "job_using": job_using, "kind_title": kind_title}
+    environment.filters |= {"when": _when, "in_titles": in_titles, "role_titles": role_titles}
     environment.filters["number"] = lambda value: number_text(value) if isinstance(value, int | float) else "–"
     return environment
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    common = {"site": _site(request), "language": language(), "user": request.state.user, "token": request.state.token}
+    common = {"site": _site(request), "language": language(), "token": request.state.token}
+    common["visitor"] = request.state.visitor
     common |= {"zone": zone_of(request), "here": address_of_page(request), "has_expired": request.state.has_expired}
     return HTMLResponse(_templates().get_template(template).render(common | values), status)
 

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -14,20 +14,10 @@ from clearwell.errors import InputError
 from clearwell.messages import _
 from clearwell.output import whole_file
 from clearwell.tables import NamedFile, Samples, read
+from clearwell.web import schema
 
-SCHEMA = 1
-_TABLES = f"""
-BEGIN;
-CREATE TABLE files (id TEXT PRIMARY KEY, created REAL, name TEXT, options TEXT);
-CREATE TABLE jobs (
-    id TEXT PRIMARY KEY, created REAL, title TEXT, request TEXT, language TEXT,
-    state TEXT, tries INTEGER DEFAULT 0, progress REAL, message TEXT DEFAULT ''
-);
-CREATE TABLE accounts (name TEXT PRIMARY KEY, salt BLOB, hash BLOB);
-CREATE TABLE sessions (hash TEXT PRIMARY KEY, name TEXT, expires REAL);
-PRAGMA user_version = {SCHEMA};
-COMMIT;
-"""
+MODEL = "model.json"
+_JSON_COLUMNS = ("options", "request", "kinds", "roles")
 Row = dict[str, Any]
 
 
@@ -43,17 +33,16 @@ class Store:
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self.database() as database:
-                version = database.execute("PRAGMA user_version").fetchone()[0]
-                database.executescript("PRAGMA journal_mode = WAL;" + (_TABLES if version == 0 else ""))
+                version = schema.upgrade(database)
         except (OSError, sqlite3.Error) as error:
             raise InputError(_("{path} cannot be written: {reason}.", path=folder, reason=error)) from None
-        if version > SCHEMA:
+        if version > schema.VERSION:
             raise InputError(
                 _(
                     "{file} has schema {version}, newer than the {ours} that this Clearwell reads. Upgrade Clearwell.",
                     file=folder,
                     version=version,
-                    ours=SCHEMA,
+                    ours=schema.VERSION,
                 )
             )
 
@@ -66,7 +55,7 @@ class Store:
     def run(self, statement: str, *values: Any) -> list[Row]:
         with self.database() as database:
             rows = [dict(row) for row in database.execute(statement, values)]
-        return [row | {key: json.loads(row[key]) for key in ("options", "request") if key in row} for row in rows]
+        return [row | {key: json.loads(row[key]) for key in _JSON_COLUMNS if row.get(key)} for row in rows]
 
     def _one(self, table: str, key: str) -> Row:
         if not (rows := self.run(f"SELECT * FROM {table} WHERE id = ?", key)):
@@ -85,14 +74,24 @@ class Store:
     def jobs(self) -> list[Row]:
         return self.run("SELECT * FROM jobs ORDER BY created DESC")
 
-    def models(self, *kinds: str) -> list[Row]:
-        return [job for job in self.jobs() if job["request"]["job"] in kinds and "model.json" in self.outputs(job)]
-
     def outputs(self, job: Row) -> list[str]:
         return sorted(path.name for path in self.job_folder(job).glob("[!.]*")) if job["state"] == "done" else []
 
     def job_folder(self, job: Row) -> Path:
         return self.folder / "jobs" / job["id"]
+
+    def emptied_job_folder(self, job: Row) -> Path:
+        """A run that a restart cut short may have left files there."""
+        shutil.rmtree(self.job_folder(job), ignore_errors=True)
+        self.job_folder(job).mkdir(parents=True, exist_ok=True)
+        return self.job_folder(job)
+
+    def upload_or_model(self, key: str) -> NamedFile:
+        """An uploaded file, or the model that a job made."""
+        for job in self.run("SELECT * FROM jobs WHERE id = ?", key):
+            if MODEL in self.outputs(job):
+                return NamedFile(job["name"] or job["title"], self.job_folder(job) / MODEL)
+        return self.upload(key)
 
     def upload(self, key: str) -> NamedFile:
         file = self.file(key)
@@ -101,7 +100,7 @@ class Store:
     def samples(self, key: str) -> Samples:
         return read(self.upload(key), **self.file(key)["options"])
 
-    def add_file(self, name: str, content: IO[bytes]) -> str:
+    def add_file(self, name: str, content: IO[bytes], owner: str | None) -> str:
         key, name = (
             secrets.token_hex(8),
             name.replace("\\", "/").rpartition("/")[2][-150:].replace("\x00", "") or "table",
@@ -109,21 +108,38 @@ class Store:
         (self.folder / "files").mkdir(exist_ok=True)
         with whole_file(self.folder / "files" / key) as draft, draft.open("wb") as copy:
             shutil.copyfileobj(content, copy)
-        self.run("INSERT INTO files VALUES (?, ?, ?, '{}')", key, time.time(), name)
+        statement = "INSERT INTO files (id, created, name, options, owner) VALUES (?, ?, ?, '{}', ?)"
+        self.run(statement, key, time.time(), name, owner)
         return key
 
-    def set_options(self, key: str, options: Row) -> None:
-        self.run("UPDATE files SET options = ? WHERE id = ?", json.dumps(options), self.file(key)["id"])
+    def set_options(self, key: str, options: Row, corrected_as: str | None = None) -> None:
+        """`corrected_as` names the file that they were carried over from."""
+        statement = "UPDATE files SET options = ?, corrected = ?, corrected_as = ? WHERE id = ?"
+        self.run(statement, json.dumps(options), time.time(), corrected_as, self.file(key)["id"])
+
+    def survey(self, key: str, language: str) -> str | None:
+        """None unless one was kept for the file as it is corrected now."""
+        statement = "SELECT content FROM surveys WHERE file = ? AND language = ? AND corrections = ?"
+        rows = self.run(statement, key, language, json.dumps(self.file(key)["options"]))
+        return rows[0]["content"] if rows else None
+
+    def keep_survey(self, file: Row, language: str, kinds: Sequence[str], content: str) -> None:
+        statement = "REPLACE INTO surveys SELECT id, ?, ?, ? FROM files WHERE id = ?"  # unless it was deleted meanwhile
+        self.run(statement, language, json.dumps(file["options"]), content, file["id"])
+        self.run("UPDATE files SET kinds = ? WHERE id = ?", json.dumps(kinds), file["id"])
 
     def delete_file(self, key: str) -> None:
         path = self.upload(key).path
         self.run("DELETE FROM files WHERE id = ?", key)
+        self.run("DELETE FROM surveys WHERE file = ?", key)
         path.unlink(missing_ok=True)
 
-    def add_job(self, title: str, request: Row, language: str) -> str:
+    def add_job(self, title: str, request: Row, language: str, owner: str | None) -> str:
         key = secrets.token_hex(8)
-        statement = "INSERT INTO jobs (id, created, title, request, language, state) VALUES (?, ?, ?, ?, ?, 'waiting')"
-        self.run(statement, key, time.time(), title, json.dumps(request), language)
+        statement = (
+            "INSERT INTO jobs (id, created, title, request, language, owner, state) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        )
+        self.run(statement, key, time.time(), title, json.dumps(request), language, owner, "waiting")
         return key
 
     def end_job(self, key: str, state: str, message: str = "") -> None:

@@ -9,7 +9,46 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
-if (location.hash === "#correct") document.getElementById("correct").open = true;
+document.addEventListener("click", (event) => {
+  if (event.target.closest("a[href='#correct']")) document.getElementById("correct")?.setAttribute("open", "");
+});
+
+// A column's units are those that fit what it is said to be.
+const columns = document.querySelector("[data-units]");
+if (columns) {
+  const units = JSON.parse(columns.dataset.units);
+  const offerUnits = (row) => {
+    const key = row.querySelector("[name=meaning]").value || row.querySelector("[name=found]").value;
+    const list = row.querySelector("[name=unit]");
+    const chosen = list.value;
+    list.length = 1;
+    for (const unit of units[key] ?? []) list.add(new Option(unit, unit, false, unit === chosen));
+  };
+  columns.addEventListener("change", (event) => {
+    if (event.target.name === "meaning") offerUnits(event.target.closest("tr"));
+  });
+  columns.addEventListener("click", (event) => {
+    const meaning = event.target.dataset.meaning;
+    if (!meaning) return;
+    event.target.closest("tr").querySelector("[name=meaning]").value = meaning;
+    offerUnits(event.target.closest("tr"));
+  });
+}
+
+// A saved model has its own target.
+document.querySelector("#job [name=model]")?.addEventListener("change", (event) => {
+  if (event.target.value) for (const box of event.target.form.querySelectorAll("[name=target]")) box.checked = false;
+});
+
+for (const filter of document.querySelectorAll(".filter")) {
+  filter.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+  filter.addEventListener("input", () => {
+    const wanted = filter.value.trim().toLowerCase();
+    for (const label of filter.nextElementSibling.children) {
+      label.hidden = !label.firstElementChild.checked && !label.textContent.toLowerCase().includes(wanted);
+    }
+  });
+}
 
 const drop = document.querySelector(".drop");
 if (drop) {
@@ -24,15 +63,22 @@ if (drop) {
   });
 }
 
+// Until the work returns DONE.
+const DONE = Symbol("done");
 function keepDoing(work, milliseconds) {
-  setTimeout(() => work().catch(() => {}).finally(() => keepDoing(work, milliseconds)), milliseconds);
+  setTimeout(async () => {
+    if ((await work().catch(() => {})) !== DONE) keepDoing(work, milliseconds);
+  }, milliseconds);
 }
 
 const working = document.querySelector("[data-job]");
 if (working) {
   keepDoing(async () => {
     const job = await (await fetch(`/api/jobs/${working.dataset.job}`)).json();
-    if (job.state !== "waiting" && job.state !== "running") return location.reload();
+    if (job.state !== "waiting" && job.state !== "running") {
+      location.reload();
+      return DONE; // a second reload would cut a slow first one short
+    }
     if (job.message) document.getElementById("stage").textContent = job.message;
     if (job.progress !== null) working.querySelector("progress").value = job.progress;
   }, 400);

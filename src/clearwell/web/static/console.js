@@ -5,8 +5,6 @@ if (panel) {
   const TRENDS_MS = 15_000;
   const PATIENCE_MS = 8000; // a page that has not been refreshed for this long is no longer believed
   const language = document.documentElement.lang;
-  const isSignedIn = () => document.getElementById("signed-in") !== null;
-  let wasSignedIn = isSignedIn();
   let refreshedAt = Date.now();
   let turnsBegun = 0;
   let turnShown = 0;
@@ -37,9 +35,7 @@ if (panel) {
     if (reply.redirected) return doubt("expired");
     patchPage(parsePage(html));
     panel.classList.remove("doubted");
-    wasSignedIn ||= isSignedIn();
-    document.getElementById("offline").hidden = true;
-    document.getElementById("expired").hidden = isSignedIn() || !(wasSignedIn || "hasExpired" in panel.dataset);
+    for (const line of ["offline", "expired"]) document.getElementById(line).hidden = true;
     showQuestion();
   }
 

@@ -1,0 +1,73 @@
+"""Parameters and their values as a page or a workbook words them: by their titles."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from clearwell.descriptions import Job, Option, Parameter
+from clearwell.jobs import jobs
+from clearwell.messages import N_, _, listed
+from clearwell.parameters import Mention, reworded
+from clearwell.tables.description import ROLES, Corrections
+from clearwell.tables.options import ANY_HEADER
+from clearwell.tables.samples import key_headings
+from clearwell.water.headings import indicator_name
+
+
+def in_titles(text: str, job: type[Job] | None = None) -> str:
+    """Where several jobs have a parameter of one name, `job` says whose is meant.
+
+    >>> in_titles('Give `standard="gb5749"`.')
+    'Give “Standard: Drinking water (GB 5749-2022)”.'
+    """
+
+    def word(mention: Mention) -> str | None:
+        found = _parameter_named(mention.name, job)
+        if found is None:
+            return None
+        title = _(found.option.title)
+        if mention.value is None:
+            return f"“{title}”"
+        return _("“{title}: {value}”", title=title, value=value_text(found.option, mention.value))
+
+    return reworded(text, word)
+
+
+def _parameter_named(keyword: str, job: type[Job] | None) -> Parameter | None:
+    owners = [*([job] if job else []), Corrections, *jobs().values()]
+    return next((item for owner in owners for item in owner.parameters() if item.keyword == keyword), None)
+
+
+def meaning_text(meaning: str) -> str:
+    """What a column is corrected to.
+
+    >>> meaning_text("pb (µg/L)"), meaning_text("ignore")
+    ('Lead (µg/L)', 'Leave out')
+    """
+    if meaning in ROLES:
+        return _(ROLES[meaning])
+    key, bracket, unit = meaning.partition(" (")
+    return indicator_name(key) + bracket + unit
+
+
+def value_text(option: Option, value: Any) -> str:
+    if isinstance(value, list):
+        return listed((value_text(option, item) for item in value), 5)
+    if isinstance(value, Mapping):
+        return listed((_entry_text(option, name, item) for name, item in value.items()), 5)
+    if isinstance(value, bool):
+        titles = option.choices or {"true": N_("yes"), "false": N_("no")}
+        return _(titles[str(value).lower()])
+    if value in option.choices:
+        return _(option.choices[value])
+    if option.pick in ("number", "column"):
+        return indicator_name(value)
+    if option.pick == "sample_type" and (words := key_headings()["sample_type"].words):
+        return words(value)
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _entry_text(option: Option, name: str, value: Any) -> str:
+    if option.choices is ROLES:
+        return meaning_text(str(value)) if name == ANY_HEADER else f"{name} → {meaning_text(str(value))}"
+    title = option.names().get(name, name) if option.names else indicator_name(name)
+    return f"{title} = {value_text(option, value)}"

@@ -1,0 +1,111 @@
+"""The form that corrects how a file is read. Its table of columns is the one control that is not generic."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from starlette.datastructures import FormData
+
+from clearwell.messages import _
+from clearwell.parameters import mentions
+from clearwell.reports.wording import meaning_text
+from clearwell.tables.description import ROLES, Corrections
+from clearwell.tables.options import ANY_HEADER
+from clearwell.tables.samples import Column
+from clearwell.water.headers import likeliest_keys
+from clearwell.water.indicators import indicators
+from clearwell.water.units import units_for
+from clearwell.web.forms import Control, Form, typed_values
+from clearwell.web.surveys import asks_for_correction
+
+_MOST_ROWS = 200  # each has a long list of meanings
+_PLAIN = [item for item in Corrections.parameters() if item.name != "columns"]
+
+
+class ColumnRow(NamedTuple):
+    header: str
+    read_as: str
+    found: str  # the indicator that it is read as
+    meaning: str
+    unit: str
+    likely: list[str]
+    is_unrecognised: bool
+    is_at_fault: bool
+
+
+@dataclass(frozen=True)
+class CorrectionForm:
+    form: Form
+
+    @property
+    def controls(self) -> list[Control]:
+        return self.form.controls(_PLAIN)
+
+    @property
+    def is_open(self) -> bool:
+        return asks_for_correction(self.form.error)
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        return {meaning: meaning_text(meaning) for meaning in (*ROLES, *indicators())}
+
+    @property
+    def units(self) -> dict[str, list[str]]:
+        return {key: units_for(item.unit) if item.shown_unit else [] for key, item in indicators().items()}
+
+    @property
+    def rows(self) -> list[ColumnRow]:
+        """Those that need a look come first. A corrected one is always among them, or it would be lost."""
+        columns = {column.header: column for column in self.form.survey.columns if column.header}
+        suggested, corrected = self._suggestions(), self.form.values.get("columns", {})
+        unrecognised = set(self.form.survey.unrecognised)
+        headers = [header for header in {**columns, **corrected, **suggested} if header != ANY_HEADER]
+        headers.sort(key=lambda name: (name not in suggested, name not in corrected, name not in unrecognised))
+
+        def row(header: str) -> ColumnRow:
+            meaning, _bracket, unit = corrected.get(header, "").partition("(")
+            column = columns.get(header)
+            likely = suggested.get(header) or suggested.get(ANY_HEADER, [])
+            if header in unrecognised:
+                likely = list(dict.fromkeys([*likely, *likeliest_keys(header)]))
+            return ColumnRow(
+                header,
+                _read_as(column) if column else "",
+                (column.key if column else None) or "",
+                meaning.strip(),
+                unit.strip().removesuffix(")"),
+                likely,
+                header in unrecognised,
+                header in suggested,
+            )
+
+        return [row(header) for header in headers[: _MOST_ROWS + len(corrected)]]
+
+    def _suggestions(self) -> dict[str, list[str]]:
+        """The meanings that the error offers for each header."""
+        found: dict[str, list[str]] = {}
+        for mention in mentions(self.form.error):
+            if mention.name == "columns" and isinstance(mention.value, dict):
+                for header, meaning in mention.value.items():
+                    found.setdefault(header, []).append(str(meaning).partition(" (")[0])
+        return found
+
+
+def _read_as(column: Column) -> str:
+    if column.name in ROLES:
+        return _(ROLES[column.name])
+    if column.key is None:
+        return _("Kept as it is")
+    if column.assumed_unit:
+        return _("{label}; the unit is assumed", label=column.label)
+    return column.label
+
+
+def corrections_from(form: FormData) -> dict[str, Any]:
+    """A unit alone corrects the indicator that was found."""
+    columns = {}
+    for header, chosen, unit, found in zip(*map(form.getlist, ("header", "meaning", "unit", "found")), strict=False):
+        if unit and (chosen or found) in indicators():
+            columns[header] = f"{chosen or found} ({unit})"
+        elif chosen:
+            columns[header] = str(chosen)
+    return typed_values(_PLAIN, form) | ({"columns": columns} if columns else {})

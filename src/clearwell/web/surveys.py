@@ -1,0 +1,161 @@
+"""What an uploaded file is and holds. It is found once, so that no page has to read the file again."""
+
+import json
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from pydantic import BaseModel
+
+from clearwell import reports
+from clearwell.descriptions import FileKind, Need
+from clearwell.errors import InputError
+from clearwell.grading.register import is_register
+from clearwell.learning.stored import model_kind
+from clearwell.messages import _, language, speaking
+from clearwell.parameters import mentions
+from clearwell.reports.files import summary
+from clearwell.reports.page import body
+from clearwell.tables import NamedFile, ReadOptions, Samples, headers_in, read
+from clearwell.tables.description import Corrections
+from clearwell.tables.samples import Column
+from clearwell.tables.settings_files import find_standard
+from clearwell.water.spelling import squash
+from clearwell.web import processes
+from clearwell.web.store import Row, Store
+
+_SMALL_BYTES = 2_000_000  # a larger file is no register or table of limits, and is read in a process of its own
+_MOST_STATIONS, _MOST_SAMPLE_TYPES = 5000, 50
+_PREVIEW_FIGURES, _PREVIEW_ROWS = 3, 1000
+_NOT_CARRIED_OVER = ("year", "sheet")  # next month's file has its own
+_one_large_file_at_a_time = threading.Lock()
+
+
+class Survey(BaseModel):
+    """`error` says why it cannot be read as data."""
+
+    kinds: list[FileKind] = []
+    error: str = ""
+    summary: dict[str, Any] = {}
+    columns: list[Column] = []
+    unrecognised: list[str] = []
+    stations: list[str] = []
+    sample_types: list[str] = []
+    offers: list[Need] = []
+    preview: str = ""
+
+
+def asks_for_correction(message: str) -> bool:
+    return any(mention.name in Corrections.model_fields for mention in mentions(message))
+
+
+def add_upload(store: Store, name: str, content: IO[bytes], owner: str | None) -> str:
+    """Keep a file that is of some use, or that a correction may make so."""
+    key = store.add_file(name, content, owner)
+    try:
+        survey = survey_of(store, key)
+        if not (survey.kinds or asks_for_correction(survey.error) or store.file(key)["options"]):
+            raise InputError(survey.error)
+    except Exception:
+        store.delete_file(key)
+        raise
+    return key
+
+
+def survey_of(store: Store, key: str) -> Survey:
+    if store.survey(key, language()) is None:
+        if store.upload(key).path.stat().st_size <= _SMALL_BYTES:
+            make_survey(store.folder, key, language())
+        else:
+            _survey_apart(store, key)
+    content = store.survey(key, language())
+    if content is None:
+        raise InputError(_("Reading the file stopped unexpectedly. The server's window may say why."))
+    return Survey.model_validate_json(content)
+
+
+def _survey_apart(store: Store, key: str) -> None:
+    with _one_large_file_at_a_time:
+        if store.survey(key, language()) is None:  # a request ahead of this one may have made it
+            processes.start(f"{__name__}:make_survey", store.folder, key, language()).join()
+
+
+def make_survey(folder: Path, key: str, code: str) -> None:
+    store = Store(folder)
+    with speaking(code):
+        if kind := model_kind(store.upload(key)):
+            file, survey = store.file(key), Survey.model_validate({"kinds": [f"{kind} model"]})
+        else:
+            file = _with_corrections_carried_over(store, store.file(key))
+            survey = _table_survey(store.upload(key), file["options"])
+    store.keep_survey(file, code, survey.kinds, survey.model_dump_json())
+
+
+def _with_corrections_carried_over(store: Store, file: Row) -> Row:
+    """A new file is read as the last corrected one with the same headers was."""
+    if file["headers"] is not None:
+        return file
+    headers = ""
+    with suppress(InputError):
+        headers = json.dumps(sorted(set(map(squash, headers_in(store.upload(file["id"]), ReadOptions())))))
+    store.run("UPDATE files SET headers = ? WHERE id = ?", headers, file["id"])
+    earlier = store.run(
+        "SELECT * FROM files WHERE headers = ? AND headers NOT IN ('', '[]') AND corrected < ? "
+        "ORDER BY corrected DESC LIMIT 1",
+        headers,
+        file["created"],
+    )
+    if earlier and file["corrected"] is None:
+        options = {name: value for name, value in earlier[0]["options"].items() if name not in _NOT_CARRIED_OVER}
+        if options:
+            store.set_options(file["id"], options, corrected_as=earlier[0]["name"])
+    return store.file(file["id"])
+
+
+def _table_survey(upload: NamedFile, options: Row) -> Survey:
+    kinds = _kinds_beside_data(upload)
+    try:
+        samples = read(upload, **options)
+    except InputError as error:
+        # A lab's report with a column of limits may be a table of limits, and still be meant as data.
+        is_settled = kinds and not asks_for_correction(str(error))
+        return Survey(kinds=kinds, error="" if is_settled else str(error))
+    if kinds and "time" not in samples.table and not any(column.key for column in samples.columns):
+        return Survey(kinds=kinds)
+    return Survey(
+        kinds=["data", *kinds],
+        summary=summary(samples),
+        columns=samples.columns,
+        unrecognised=[column.header for column in samples.unrecognised],
+        stations=_distinct(samples, "station", _MOST_STATIONS),
+        sample_types=_distinct(samples, "sample_type", _MOST_SAMPLE_TYPES),
+        offers=_offers(samples),
+        preview=body(samples, reports.figures(samples)[:_PREVIEW_FIGURES], most_rows=_PREVIEW_ROWS),
+    )
+
+
+def _kinds_beside_data(upload: NamedFile) -> list[FileKind]:
+    kinds: list[FileKind] = []
+    if upload.path.stat().st_size <= _SMALL_BYTES:
+        if is_register(upload):
+            kinds.append("register")
+        with suppress(InputError):
+            find_standard(upload)
+            kinds.append("limits")
+    return kinds
+
+
+def _distinct(samples: Samples, name: str, most: int) -> list[str]:
+    if name not in samples.table:
+        return []
+    return [str(value) for value in samples.table[name].dropna().unique()[:most] if value != ""]
+
+
+def _offers(samples: Samples) -> list[Need]:
+    offers: list[Need] = ["stations"] if "station" in samples.table else []
+    if "time" in samples.table and samples.table["time"].notna().any():
+        offers.append("times")
+        if samples.table["time"].dropna().drop_duplicates().dt.year.is_unique:
+            offers.append("years")
+    return offers
