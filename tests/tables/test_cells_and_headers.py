@@ -86,7 +86,7 @@ def test_two_columns_for_one_indicator_are_reported_until_the_user_chooses():
     frame = pd.DataFrame({"DO": [8.0], "溶解氧": [3.0]})
     samples = clearwell.read(frame)
     assert list(samples.table) == ["DO", "溶解氧"]
-    assert "Several columns hold do" in samples.notes[0]
+    assert "Several columns hold Dissolved oxygen" in samples.notes[0]
     assert clearwell.read(frame, columns={"溶解氧": "do"}).table["do"].tolist() == [3]
 
 

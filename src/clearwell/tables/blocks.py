@@ -1,23 +1,24 @@
 """From a block of cells to a table with `time`, `station`, `sample_type` and readings."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from clearwell.errors import InputError
-from clearwell.messages import _, listed, ngettext
+from clearwell.messages import _, ngettext
 from clearwell.tables import words
-from clearwell.tables.columns import read_columns
+from clearwell.tables.columns import note_displaced, read_columns
+from clearwell.tables.corrections import is_role, meanings_by_position
+from clearwell.tables.described import Column
 from clearwell.tables.flags import SUFFIX, Flags
 from clearwell.tables.grid import Account, Block, as_text, distinct_cells, map_distinct, where_distinct
 from clearwell.tables.long import fill_merged, is_long, stack_sample_types, widen
 from clearwell.tables.options import ReadOptions
-from clearwell.tables.samples import Column
 from clearwell.tables.times import TimeColumns, Times, find_time, read_times
-from clearwell.water.headers import parse_header
-from clearwell.water.indicators import indicators
+from clearwell.tables.wording import role_name
 from clearwell.water.spelling import plain, squash
 
 
@@ -33,79 +34,80 @@ class Part:
     yearless: str | None = None  # the header of dates that have no year
 
 
+def reshaped(block: Block, corrections: Mapping[str, str], account: Account) -> Block:
+    """Make each row one sample."""
+    block = stack_sample_types(block)
+    if is_long(block.headers):
+        return widen(block, _roles(block, meanings_by_position(block.names, corrections)), account)
+    return block
+
+
 def read_block(block: Block, options: ReadOptions, account: Account, order: str | None, keep_rows: bool) -> Part:
     """`order` is the date order that other blocks proved. With `keep_rows`, no row is dropped."""
-    block = stack_sample_types(block)
-    roles, mapped = _roles(block, options)
-    if is_long(block.headers):
-        block, keep_rows = widen(block, roles, account), False
-        roles, mapped = _roles(block, options)
+    meanings = meanings_by_position(block.names, options.columns)
+    roles = _roles(block, meanings)
     taken = roles.pop("ignore", [])
-    free = [at for at, name in enumerate(block.headers) if at not in (*mapped, *taken) and not words.is_indicator(name)]
+    free = [at for at, name in enumerate(block.headers) if at not in meanings and not words.is_indicator(name)]
     found = find_time(block, roles, free) or _time_in_titles(block)
     keys: dict[str, object] = {}
-    described = []
+    sources: dict[str, list[int]] = {}  # the columns that each key was read from
 
     station, at = _stations(block, roles, found)
     if found is not None:
-        if (
-            found.day.dtype.kind == "O"
-            and found.day.eq("").any()
-            and (found.clock is not None or _takes_turns(station))
-        ):
+        if _is_written_once(found, station):
             found.day = fill_merged(as_text(found.day))
         times = read_times(block, found, options, order)
         if times.values is not None:
-            keys["time"] = _on_one_clock(times, station, account).array
-            taken += found.used
-            described.append(Column("time", " + ".join(block.headers[at] for at in found.used)))
+            keys["time"], sources["time"] = _on_one_clock(times, station, account).array, found.used
     if station is not None:
-        keys["station"] = station.array
-        taken += [] if at is None else [at]
-        described.append(Column("station", "" if at is None else block.headers[at]))
-    if (typed := _sample_types(block, roles)) is not None:
-        taken.append(typed[1])
-        if typed[0].ne("").any():
-            keys["sample_type"] = typed[0].array
-            described.append(Column("sample_type", block.headers[typed[1]]))
+        keys["station"], sources["station"] = station.array, [] if at is None else [at]
+    if (typed := _sample_types(block, roles, meanings)) is not None:
+        types, at = typed
+        taken.append(at)
+        if types.ne("").any():
+            keys["sample_type"], sources["sample_type"] = types.array, [at]
+    taken += [at for used in sources.values() for at in used]
+    described = [Column(key, " + ".join(block.headers[at] for at in used), role=key) for key, used in sources.items()]
+    _note_displaced_keys(block, meanings, taken, account)
 
     rest = [at for at in range(len(block.headers)) if at not in taken]
-    columns = read_columns(block, rest, mapped, options.decimal, account)
+    columns = read_columns(block, rest, meanings, options.decimal, account)
     table = pd.DataFrame(keys | columns.data, index=block.body.index, copy=False)
     _mark_out_of_service(block, roles, table, columns.described, account)
-    if not keep_rows:
+    if block.pivoted or not keep_rows:
         keep = _rows_to_keep(block, table, columns.has_reading, found, account)
         table = table if keep.all() else table[keep]
     part = Part(block.name, block.place, table, described + columns.described)
     if found is not None:
         part.date_orders = times.orders
-        part.yearless = block.headers[found.used[0]] if times.values is None and found.used else None
+        if times.values is None and found.used:
+            part.yearless = block.headers[found.used[0]]
     return part
 
 
-def _roles(block: Block, options: ReadOptions) -> tuple[dict[str, list[int]], dict[int, str]]:
-    """Return the columns by role, and the user's own mapping of columns to indicators."""
-    wishes = {squash(header): meaning.strip() for header, meaning in options.columns.items()}
-    mapped = {at: wishes[squash(header)] for at, header in enumerate(block.headers) if squash(header) in wishes}
-    roles = words.columns_by_role(["" if at in mapped else header for at, header in enumerate(block.headers)])
-    for at, meaning in list(mapped.items()):
-        if meaning in (*words.ROLES, "ignore"):
-            roles.setdefault(mapped.pop(at), []).insert(0, at)
-        elif meaning.partition("(")[0].strip() not in indicators():
-            raise InputError(
-                _(
-                    "`columns`: {meaning!r} is not an indicator's key, nor time, station, sample_type or ignore. "
-                    "The keys are: {keys}.",
-                    meaning=meaning,
-                    keys=listed(indicators(), most=200),
-                )
-            )
-    # The user's choice of a column for an indicator sets its rivals aside.
-    chosen = {meaning.partition("(")[0].strip() for meaning in mapped.values()}
-    for at, header in enumerate(block.headers):
-        if at not in mapped and (indicator := parse_header(header).indicator) and indicator.key in chosen:
-            roles.setdefault("ignore", []).append(at)
-    return roles, mapped
+def _roles(block: Block, meanings: dict[int, str]) -> dict[str, list[int]]:
+    """Return the columns by role, the user's own choice first."""
+    roles = words.columns_by_role(["" if at in meanings else header for at, header in enumerate(block.headers)])
+    for at, meaning in meanings.items():
+        if is_role(meaning):
+            roles.setdefault(meaning, []).insert(0, at)
+    return roles
+
+
+def _is_written_once(time: TimeColumns, station: pd.Series | None) -> bool:
+    """Whether a date is left blank in the further rows of its day, which have other times or stations."""
+    has_blanks = time.day.dtype.kind == "O" and time.day.eq("").any()
+    return has_blanks and (time.clock is not None or _takes_turns(station))
+
+
+def _note_displaced_keys(block: Block, meanings: dict[int, str], taken: list[int], account: Account) -> None:
+    by_header = words.columns_by_role(block.headers)
+    for chosen, meaning in meanings.items():
+        if meaning not in ("time", "station", "sample_type") or chosen not in taken:
+            continue
+        rivals = [at for at in by_header.get(meaning, []) if at not in meanings]
+        if rivals and rivals[0] not in taken:
+            note_displaced(block.names[rivals[0]], block.names[chosen], role_name(meaning), account)
 
 
 def _labelled_in_titles(block: Block, role: str) -> str | None:
@@ -113,7 +115,7 @@ def _labelled_in_titles(block: Block, role: str) -> str | None:
         for label, value in re.findall(
             r"([^\s:]+(?: [a-z]+)?)\s*:\s*(\S+(?: \d+:\S+| [^\s:]+(?!\S|\s*:))*)", plain(title)
         ):
-            if (words.role_of(label) or "-")[0] == role:
+            if words.role(label) == role:
                 return value
     return None
 
@@ -170,22 +172,25 @@ def _on_one_clock(times: Times, station: pd.Series | None, account: Account) -> 
     return times.values - pd.to_timedelta(ahead, unit="h").as_unit("us")
 
 
-def _sample_types(block: Block, roles: dict[str, list[int]]) -> tuple[pd.Series, int] | None:
+def _sample_types(block: Block, roles: dict[str, list[int]], meanings: dict[int, str]) -> tuple[pd.Series, int] | None:
     for at in roles.get("sample_type", []):
         texts = as_text(block.body.iloc[:, at])
         known = {text: words.sample_type_of(text) for text in texts.unique()[:1000]}
         is_vague = squash(block.headers[at]) in ("type", "类型", "水样", "样品名称", "水样名称")
-        if any(known.values()) or not is_vague:
-            # Names such as "末梢水 1" and "末梢水 2" are different places, so they stay as they are written.
-            kinds = list(known.values())
-            names = {
-                text: text
-                if kind is None or (kinds.count(kind) > 1 and re.search(r"\d", text) and kind not in ("blank", "qc"))
-                else kind
-                for text, kind in known.items()
-            }
-            return map_distinct(texts, lambda text: names.get(text, text)), at  # noqa: B023
+        if at in meanings or any(known.values()) or not is_vague:
+            return _as_sample_types(texts, known), at
     return None
+
+
+def _as_sample_types(texts: pd.Series, known: dict[str, str | None]) -> pd.Series:
+    counts = Counter(known.values())
+    names = {}
+    for text, kind in known.items():
+        # Names such as "末梢水 1" and "末梢水 2" are different places, so they stay as they are written.
+        is_place = counts[kind] > 1 and re.search(r"\d", text) and kind not in ("blank", "qc")
+        if kind is not None and not is_place:
+            names[text] = kind
+    return map_distinct(texts, lambda text: names.get(text, text))
 
 
 def _mark_out_of_service(

@@ -10,13 +10,14 @@ import pandas as pd
 from clearwell.messages import _, listed
 from clearwell.tables import words
 from clearwell.tables.cells import Kind, parse_cell
+from clearwell.tables.corrections import corrected_header, is_role
+from clearwell.tables.described import KEYS, Column
 from clearwell.tables.flags import SUFFIX, Flags
 from clearwell.tables.grid import Account, Block, as_text, distinct_cells, map_distinct
 from clearwell.tables.long import qualifier_sign
 from clearwell.tables.numbers import Numbers, decimal_mark, is_typed_number, marks_with_commas, parse_numbers
 from clearwell.tables.options import column_as
 from clearwell.tables.readings import Reading, as_reading
-from clearwell.tables.samples import Column
 from clearwell.water.headers import Header, parse_header
 from clearwell.water.indicators import indicators
 from clearwell.water.units import conversion, parse_unit
@@ -34,13 +35,19 @@ class Columns:
 
 
 def read_columns(
-    block: Block, positions: list[int], mapped: dict[int, str], decimal: str | None, account: Account
+    block: Block, positions: list[int], meanings: dict[int, str], decimal: str | None, account: Account
 ) -> Columns:
+    """`meanings` are the user's corrections."""
     own_flags, qualifiers = _companions(block, positions)
     positions = [at for at in positions if at not in (*own_flags.values(), *qualifiers.values())]
     marks = {} if decimal else marks_with_commas(block, positions)
+    names = block.names
+    headers = {at: _header(block, at, names[at], meanings.get(at)) for at in positions}
+    corrected = [at for at in positions if at in meanings and not is_role(meanings[at])]
+    # A key with its flag column beside it is from a clean table, where the choice was made before.
+    chosen = corrected + [at for at in positions if at in own_flags and names[at] in indicators()]
+    contested = _set_rivals_aside(names, headers, corrected, chosen, account)
     found: dict[int, Reading | pd.Series] = {}
-    headers = {at: _header(block, at, mapped.get(at)) for at in positions}
     for at, header in headers.items():
         name, column = block.headers[at], block.body.iloc[:, at]
         if _is_label(column, header, name, block.is_frame):
@@ -48,7 +55,8 @@ def read_columns(
             continue
         numbers = parse_numbers(block, at, decimal or decimal_mark(block, at, marks))
         count = int(np.count_nonzero(~np.isnan(numbers.values)))
-        if header.indicator is None and (numbers.unread >= max(count, 1) or len(numbers.units) > 1):
+        is_mostly_text = numbers.unread >= max(count, 1)
+        if header.indicator is None and (is_mostly_text or len(numbers.units) > 1):
             found[at] = _as_label(column, block.is_frame)
             continue
         if at in qualifiers:
@@ -56,24 +64,57 @@ def read_columns(
         if at in own_flags:
             texts = as_text(block.body.iloc[:, own_flags[at]]).str.lstrip("'")
             numbers.flags.add((texts != "").to_numpy(), texts[texts != ""].tolist())
-        found[at] = as_reading(name, header, numbers, account, trusted=at in mapped or name in indicators())
-    return _gather(block, found, headers, account)
+        found[at] = as_reading(name, header, numbers, account, trusted=at in corrected or name in indicators())
+    refused = _settle_rivals(block, found, headers, decimal, account)
+    return _gather(block, found, headers, meanings, refused, contested)
 
 
-def _header(block: Block, at: int, mapped: str | None) -> Header:
-    name = block.headers[at]
-    header = parse_header(name)
-    if mapped:
-        key = mapped.partition("(")[0].strip()
-        header = parse_header(mapped if "(" in mapped else name, key)
+def _header(block: Block, at: int, name: str, meaning: str | None) -> Header:
+    if meaning is None:
+        header = parse_header(block.headers[at])
+    elif is_role(meaning):
+        return Header()
+    else:
+        header = corrected_header(name, meaning)
     # "单位：mg/L" above a table is the unit of every concentration that names none.
     titled = re.search(r"(?:单位|units?)\s*[:：]\s*([^\s,，;；(（)）]+)", " ".join(block.titles), re.IGNORECASE)
-    if titled and header.indicator and header.conversion and not header.unit:
-        change, unit = conversion(titled[1], header.indicator.unit), parse_unit(titled[1])
-        if change and unit and unit.kind == "concentration":
-            factor = header.conversion.factor * change.factor
-            header = replace(header, unit=titled[1], conversion=change._replace(factor=factor))
-    return header
+    if not titled or header.unit or header.indicator is None or header.conversion is None:
+        return header
+    change, unit = conversion(titled[1], header.indicator.unit), parse_unit(titled[1])
+    if change is None or unit is None or unit.kind != "concentration":
+        return header
+    factor = header.conversion.factor * change.factor
+    return replace(header, unit=titled[1], conversion=change._replace(factor=factor))
+
+
+def _set_rivals_aside(
+    names: list[str], headers: dict[int, Header], corrected: list[int], chosen: list[int], account: Account
+) -> set[str]:
+    """Leave an indicator to the column that was chosen for it. Return the keys that another column had claimed."""
+    owners: dict[str, int] = {}
+    for at in chosen:
+        if indicator := headers[at].indicator:
+            owners.setdefault(indicator.key, at)
+    contested = set()
+    for at, header in headers.items():
+        indicator = header.indicator
+        if indicator is None or at in corrected or owners.get(indicator.key, at) == at:
+            continue
+        headers[at] = Header(unit=header.unit, resembles=indicator)
+        contested.add(indicator.key)
+        note_displaced(names[at], names[owners[indicator.key]], indicator.name, account)
+    return contested
+
+
+def note_displaced(name: str, chosen: str, meaning: str, account: Account) -> None:
+    account.note(
+        _(
+            "“{name}” is kept under its own header, since “{chosen}” is read as {meaning}.",
+            name=name,
+            chosen=chosen,
+            meaning=meaning,
+        )
+    )
 
 
 def _companions(block: Block, positions: list[int]) -> tuple[dict[int, int], dict[int, int]]:
@@ -142,84 +183,115 @@ def _as_label(column: pd.Series, is_frame: bool) -> pd.Series:
     return column.str.replace(r"^'([-=+@])", r"\1", regex=True).replace("", None)
 
 
-def _gather(
-    block: Block, found: dict[int, Reading | pd.Series], headers: dict[int, Header], account: Account
-) -> Columns:
-    claims = defaultdict(list)
+def _settle_rivals(
+    block: Block,
+    found: dict[int, Reading | pd.Series],
+    headers: dict[int, Header],
+    decimal: str | None,
+    account: Account,
+) -> dict[int, str]:
+    """Leave in `found` one column for each indicator. Return the columns that claimed one in vain, with its key."""
+    claims: dict[str, dict[int, Reading]] = defaultdict(dict)
     for at, reading in found.items():
         if isinstance(reading, Reading) and reading.indicator:
-            claims[reading.indicator.key].append(at)
-    unused = {
+            claims[reading.indicator.key][at] = reading
+    refused = {
         at: header.indicator.key for at, header in headers.items() if header.indicator and not header.indicator.is_text
     }
     for key, rivals in claims.items():
-        readings = [reading for at in rivals if isinstance(reading := found[at], Reading)]
-        merged = readings[0] if len(rivals) == 1 else _merged(readings) if block.pivoted else None
-        if merged is not None:
-            found[rivals[0]] = merged
-            for at in rivals:
-                del unused[at]
-            for at in rivals[1:]:
-                del found[at]
-            continue
-        account.note(
-            _(
-                "Several columns hold {key} ({names}), so none is read as it. Choose one with {option}.",
-                key=key,
-                option=column_as(key),
-                names=listed(block.headers[at] for at in rivals),
-            )
-        )
-        for at in rivals:
-            numbers = parse_numbers(
-                block, at, "." if block.pivoted else decimal_mark(block, at, marks_with_commas(block, list(found)))
-            )
-            found[at] = as_reading(block.headers[at], Header(unit=headers[at].unit), numbers, account, trusted=False)
-
-    columns = Columns(has_reading=np.zeros(len(block.body), bool))
-    for at, reading in found.items():
-        header = block.headers[at] or _("column {n}", n=at + 1)
-        indicator = reading.indicator if isinstance(reading, Reading) else headers[at].indicator
-        name = _free_name(indicator.key if indicator else header, columns.data, taken=at in unused)
-        unit = indicator.shown_unit if indicator else reading.unit if isinstance(reading, Reading) else ""
-        is_reading = (words.role_of(header) or "-")[0] not in ("id", "verdict", "year", "depth")
-        if isinstance(reading, Reading):
-            _add_reading(columns, name, reading, block.body.iloc[:, at], is_reading)
+        first, *others = rivals
+        if not others:
+            del refused[first]
+        elif block.pivoted and (merged := _merged(list(rivals.values()))):
+            found[first] = merged
+            del refused[first]
+            for at in others:
+                del found[at], refused[at]
         else:
-            columns.data[name] = reading.array
-            if indicator:
-                columns.has_reading |= reading.notna().to_numpy()
-        resembled = headers[at].resembles
-        described = Column(name, header, indicator.key if indicator else None, unit, headers[at].unit)
-        described = described._replace(not_read_as=unused.get(at) or (resembled.key if resembled else None))
-        if isinstance(reading, Reading):
-            described = described._replace(
-                is_reading=is_reading,
-                assumed_unit=reading.assumed_unit,
-                may_be_codmn=reading.may_be_codmn,
-                assumed_basis=headers[at].bare,
+            account.note(
+                _(
+                    "Several columns hold {indicator} ({names}), so none is read as it. Choose one with {option}.",
+                    indicator=indicators()[key].name,
+                    option=column_as(key),
+                    names=listed(block.headers[at] for at in rivals),
+                )
             )
-        columns.described.append(described)
+            marks = {} if block.pivoted else marks_with_commas(block, list(found))
+            for at in rivals:
+                numbers = parse_numbers(block, at, decimal or decimal_mark(block, at, marks))
+                header = Header(unit=headers[at].unit)
+                found[at] = as_reading(block.headers[at], header, numbers, account, trusted=False)
+    return refused
+
+
+def _gather(
+    block: Block,
+    found: dict[int, Reading | pd.Series],
+    headers: dict[int, Header],
+    meanings: dict[int, str],
+    refused: dict[int, str],
+    contested: set[str],
+) -> Columns:
+    columns, names = Columns(has_reading=np.zeros(len(block.body), bool)), block.names
+    for at, reading in found.items():
+        column = _described(names[at], headers[at], reading, meanings.get(at), refused.get(at))
+        column = column._replace(name=_free_name(column, columns.data))
+        columns.described.append(column)
+        if isinstance(reading, Reading):
+            _add_reading(columns, column, reading, block.body.iloc[:, at])
+            if column.key in contested:  # even an empty flag column shows a later reading which column was chosen
+                columns.data[column.name + SUFFIX] = reading.flags.texts()
+        else:
+            columns.data[column.name] = reading.array
+            if column.key:
+                columns.has_reading |= reading.notna().to_numpy()
     return columns
 
 
-def _free_name(name: str, used: dict[str, object], taken: bool) -> str:
-    """A column that was refused as an indicator must not sit under that indicator's key."""
-    free, count = name, 1
-    while free in used or free in ("time", "station") or (taken and free in indicators()):
+def _described(
+    name: str, header: Header, reading: Reading | pd.Series, meaning: str | None, refused_as: str | None
+) -> Column:
+    column = Column(name, name, file_unit=header.unit, file_basis=header.basis, not_read_as=refused_as)
+    if header.resembles:
+        column = column._replace(not_read_as=header.resembles.key)
+    indicator = reading.indicator if isinstance(reading, Reading) else header.indicator
+    if indicator:
+        column = column._replace(name=indicator.key, key=indicator.key, unit=indicator.shown_unit)
+    elif meaning and is_role(meaning):
+        column = column._replace(role=meaning)
+    else:
+        column = column._replace(role=words.role(name))
+    if not isinstance(reading, Reading):
+        return column
+    return column._replace(
+        unit=column.unit if indicator else reading.unit,
+        is_reading=column.role not in ("id", "verdict", "year", "depth"),
+        assumed_unit=reading.assumed_unit,
+        may_be_codmn=reading.may_be_codmn,
+        assumed_basis=header.bare,
+    )
+
+
+def _free_name(column: Column, used: dict[str, object]) -> str:
+    """A column that is not read as an indicator, a time or a station must not sit under that name."""
+    reserved = KEYS if column.key else (*KEYS, *indicators())
+    free, count = column.name, 1
+    while free in used or free in reserved:
         count += 1
-        free = f"{name} #{count}"
+        free = f"{column.name} #{count}"
     return free
 
 
-def _add_reading(columns: Columns, name: str, reading: Reading, source: pd.Series, counts: bool) -> None:
+def _add_reading(columns: Columns, column: Column, reading: Reading, source: pd.Series) -> None:
     values = reading.values
     present = ~np.isnan(values)
-    whole = reading.indicator is None and source.dtype.kind != "f" and present.all() and not (values % 1).any()
-    columns.data[name] = values.astype(np.int64) if whole and np.abs(values).max(initial=0) < 2**53 else values
+    may_be_whole = reading.indicator is None and source.dtype.kind != "f" and present.all()
+    if may_be_whole and not (values % 1).any() and np.abs(values).max(initial=0) < 2**53:
+        values = values.astype(np.int64)
+    columns.data[column.name] = values
     if reading.flags:
-        columns.data[name + SUFFIX] = reading.flags.texts()
-    if counts:
+        columns.data[column.name + SUFFIX] = reading.flags.texts()
+    if column.is_reading:
         columns.has_reading |= present | reading.flags.has("impossible")
 
 

@@ -7,11 +7,9 @@ import pandas as pd
 
 from clearwell.messages import _, listed
 from clearwell.tables.blocks import Part
+from clearwell.tables.described import KEYS, Column
 from clearwell.tables.flags import SUFFIX
 from clearwell.tables.grid import Account
-from clearwell.tables.samples import Column
-
-_KEYS = ("time", "station", "sample_type")
 
 
 def combine(parts: list[Part], account: Account) -> tuple[pd.DataFrame, list[Column]]:
@@ -21,7 +19,7 @@ def combine(parts: list[Part], account: Account) -> tuple[pd.DataFrame, list[Col
     for column in (column for part in parts for column in part.columns):
         described.setdefault(column.name, column)
     table = parts[0].table if len(parts) == 1 else _joined(parts, account)
-    names = [key for key in _KEYS if key in table] + [name for name in described if name not in _KEYS]
+    names = [key for key in KEYS if key in table] + [name for name in described if name not in KEYS]
     order = [column for name in names for column in (name, name + SUFFIX) if column in table]
     return table[list(dict.fromkeys(order))], [described[name] for name in names]
 
@@ -46,7 +44,7 @@ def _name_stations(parts: list[Part], account: Account) -> None:
         return
     for part, name in zip(unnamed, names, strict=True):
         part.table = part.table.assign(station=name)
-        part.columns.append(Column("station", ""))
+        part.columns.append(Column("station", "", role="station"))
     account.note(
         _(
             "Sheets or files with no station column were taken as stations: {names}.",
@@ -70,11 +68,11 @@ def _joined(parts: list[Part], account: Account) -> pd.DataFrame:
         if "time" in part.table:
             part.table["time"] = part.table["time"].dt.tz_localize(None)
     table = pd.concat([part.table for part in parts], ignore_index=True)
-    keys = [key for key in _KEYS if key in table]
+    keys = [key for key in KEYS if key in table]
     overlap = sum(len(_readings(part)) for part in parts) > len(set().union(*map(_readings, parts)))
     if keys and not overlap and not any(part.table.reindex(columns=keys).duplicated().any() for part in parts):
         table = table.groupby(keys, sort=False, dropna=False, as_index=False).first()  # one sample over several sheets
-    for name in table.columns[table.columns.str.endswith(SUFFIX) | table.columns.isin(_KEYS[1:])]:
+    for name in table.columns[table.columns.str.endswith(SUFFIX) | table.columns.isin(KEYS[1:])]:
         table[name] = table[name].fillna("")
     if "time" in keys:
         origin = pd.Series(range(len(parts))).repeat([len(part.table) for part in parts]).to_numpy()

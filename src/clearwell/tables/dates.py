@@ -125,7 +125,15 @@ def parse_clock(text: str) -> Clock | None:
 
 
 def parse_zone(text: str) -> float | None:
+    """Hours ahead of UTC, from an offset or a zone's letters."""
     text = plain(text).lower().strip("() ")
-    if found := re.fullmatch(r"(?:utc|gmt)? ?([-+])(0?\d|1[0-4]):?(00|30|45)?", text):
-        return (int(found[2]) + int(found[3] or 0) / 60) * (-1 if found[1] == "-" else 1)
-    return _ZONES.get(text)
+    return _ZONES[text] if text in _ZONES else parse_offset(text)
+
+
+def parse_offset(text: str) -> float | None:
+    """Hours ahead of UTC, from lower-case text such as "utc+8" or "-03:30"."""
+    found = re.fullmatch(r"(?:utc|gmt)? ?([-+])(0?\d|1[0-4]):?(00|30|45)?", text)
+    if not found:
+        return None
+    hours = int(found[2]) + int(found[3] or 0) / 60
+    return -hours if found[1] == "-" else hours

@@ -38,6 +38,11 @@ class Block:
     pivoted: bool = False
     is_frame: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        """The headers, with a number for each column that has none."""
+        return [header or _("column {n}", n=at + 1) for at, header in enumerate(self.headers)]
+
     def at(self, row: Any) -> str:
         if self.transposed:
             return _("{place}, column {column}", place=self.place, column=row)

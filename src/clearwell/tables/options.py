@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
 from clearwell.parameters import parameter
+from clearwell.tables.corrections import require_meaning
+from clearwell.tables.zones import zone_named
 
 MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -35,6 +37,10 @@ class ReadOptions:
                 )
         if self.year is not None and not 1800 <= self.year <= 2200:
             raise InputError(_("`year` takes a year with four digits, such as 2024."))
+        if self.timezone:
+            zone_named(self.timezone)
+        for header, meaning in self.columns.items():
+            require_meaning(header, meaning)
 
 
 def column_as(meaning: str, header: str = ANY_HEADER) -> str:

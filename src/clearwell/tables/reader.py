@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,24 +11,54 @@ import pandas as pd
 from clearwell import progress
 from clearwell.errors import InputError
 from clearwell.messages import _, listed, ngettext
-from clearwell.tables.blocks import Part, read_block
+from clearwell.tables.blocks import Part, read_block, reshaped
 from clearwell.tables.combine import combine
+from clearwell.tables.corrections import is_role, meanings_by_position
 from clearwell.tables.grid import Account, Block
 from clearwell.tables.layout import find_blocks
-from clearwell.tables.long import is_long
 from clearwell.tables.options import ReadOptions, require_size
 from clearwell.tables.quality import flag_doubtful
 from clearwell.tables.samples import UNSURE_COD, Samples
 from clearwell.tables.sources import file_name, open_file
 from clearwell.tables.times import UnsettledOrderError
-from clearwell.water.spelling import squash
 
 Data: TypeAlias = Samples | pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
-def read(data: Data, **options: Any) -> Samples:
-    """Read a file, several files or a DataFrame. The options are the fields of `ReadOptions`."""
-    return data if isinstance(data, Samples) else _read(data, ReadOptions(**options), keep_rows=False)
+def read(
+    data: Data,
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+    year: int | None = None,
+    timezone: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Samples:
+    """Read a file, several files or a DataFrame. Each keyword is needed only where the file cannot settle the matter.
+
+    `columns` says what a header is: an indicator's key, "key (unit)", "time", "station", "sample_type", "id" or
+    "ignore". `date_order` is "dmy", "mdy" or "ymd", `decimal` is "." or ",", and `year` dates rows that have none.
+    """
+    corrections = {str(header): meaning for header, meaning in (columns or {}).items()}
+    options = ReadOptions(corrections, date_order, decimal, year, timezone, sheet, encoding)
+    if not isinstance(data, Samples):
+        return _read(data, options, keep_rows=False)
+    if options not in (ReadOptions(), data.corrections):
+        raise InputError(
+            _("{file} has been read already. To correct how it is read, give the file itself.", file=data.source)
+        )
+    return data
+
+
+def headers_in(path: str | os.PathLike[str], options: ReadOptions) -> list[str]:
+    """A file's headers, each once, and a long table's indicators. No date or number is read, so none can be refused."""
+    account = Account()
+    blocks = _file_blocks(path, options, account)
+    # Without the corrections of columns, so that a file has the same headers before and after them.
+    blocks += [reshaped(block, {}, account) for block in blocks if len(block.body)]
+    return list(dict.fromkeys(header for block in blocks for header in block.headers if header))
 
 
 def as_samples(data: Data) -> Samples:
@@ -45,13 +75,15 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
         paths = [data] if isinstance(data, str | os.PathLike) else list(data)
         source = listed(map(file_name, paths), most=3)
         blocks = [block for path in paths for block in _file_blocks(path, options, account)]
-    _require_mapped_headers(source, blocks, options)
+    written = [block.names for block in blocks]
+    blocks = [reshaped(block, options.columns, account) if len(block.body) else block for block in blocks]
+    _require_corrected_headers(source, written, [block.names for block in blocks], options.columns)
     parts = _tables_of_samples(_read_blocks(blocks, options, account, keep_rows), account)
     del blocks
     if not parts:
         raise InputError(_("{file} has no usable rows. It needs a row of headers with readings under it.", file=source))
     table, columns = combine(parts, account)
-    samples = Samples(table, source, columns, account.notes, account.skipped, parts[0].yearless)
+    samples = Samples(table, source, columns, account.notes, account.skipped, parts[0].yearless, options)
     flag_doubtful(table, samples.readings)
     flagged = [name for column in columns for name in (column.name, f"{column.name}_flag") if name in table]
     table = table[list(dict.fromkeys(flagged))]
@@ -81,18 +113,22 @@ def _frame_block(place: str, name: str, frame: pd.DataFrame) -> Block:
     return Block(place, name, headers, frame.reset_index(drop=True), is_frame=True)
 
 
-def _require_mapped_headers(source: str, blocks: list[Block], options: ReadOptions) -> None:
-    headers = [header for block in blocks for header in block.headers]
-    missing = [header for header in options.columns if squash(header) not in map(squash, headers)]
-    if missing and not any(is_long(block.headers) for block in blocks):
-        raise InputError(
-            _(
-                "{file} has no column {name!r}. Its columns are: {names}.",
-                file=source,
-                name=missing[0],
-                names=listed(dict.fromkeys(headers), 80),
+def _require_corrected_headers(
+    source: str, written: list[list[str]], final: list[list[str]], columns: Mapping[str, str]
+) -> None:
+    """Reshaping changes the headers. A role may name one from before it, but an indicator only one from after."""
+    for name, meaning in columns.items():
+        tables = written + final if is_role(meaning) else final
+        headers = list(dict.fromkeys(header for table in tables for header in table))
+        if not meanings_by_position(headers, {name: meaning}):
+            raise InputError(
+                _(
+                    "{file} has no column {name!r} for `columns` to correct. Its columns are: {names}.",
+                    file=source,
+                    name=name,
+                    names=listed(headers, 80),
+                )
             )
-        )
 
 
 def _read_blocks(blocks: list[Block], options: ReadOptions, account: Account, keep_rows: bool) -> list[Part]:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from clearwell.messages import _, ngettext
+from clearwell.tables.described import Column
 from clearwell.tables.flags import Flags
 from clearwell.tables.grid import Account
 from clearwell.tables.numbers import Numbers
 from clearwell.tables.options import column_as
-from clearwell.tables.samples import Column
 from clearwell.water.headers import Header
 from clearwell.water.indicators import Indicator
 from clearwell.water.spelling import squash
@@ -118,7 +118,7 @@ def as_reading(name: str, header: Header, numbers: Numbers, account: Account, tr
     if header.bare:
         account.note(_("{name} names no basis and was taken as {meaning}.", name=name, meaning=indicator.name))
     by_basis = bool(header.basis) and header.conversion != (conversion(header.unit, indicator.unit) or Conversion())
-    assumed = not own.unit and not trusted and bool(indicator.shown_unit)
+    assumed = not own.unit and bool(indicator.shown_unit) and name != indicator.key  # a key stands for its unit too
     # Waterworks also write a bare COD for the permanganate index, whose values are lower.
     is_bare_cod = not trusted and squash(name).removesuffix(squash(header.unit)) == "cod"
     may_be_codmn = is_bare_cod and (known < 10).sum() * 2 > len(known)

@@ -3,52 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from clearwell.errors import InputError
-from clearwell.listings import Heading, Listing, coded, terminal_text, time_text
-from clearwell.messages import _, listed, ngettext
+from clearwell.listings import Heading, Listing, terminal_text, time_text
+from clearwell.messages import _, language, listed, ngettext
 from clearwell.results import Result
-from clearwell.tables import words
+from clearwell.tables.described import KEYS, Column
 from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, SUFFIX, Flags
 from clearwell.tables.grid import Skipped
-from clearwell.tables.options import column_as
-from clearwell.titles import code_title
+from clearwell.tables.options import ReadOptions, column_as
+from clearwell.tables.wording import corrections_text, flag_names, key_headings, role_name, unit_text
 from clearwell.water.headers import parse_header
-from clearwell.water.indicators import Indicator, indicators
+from clearwell.water.headings import indicator_heading, indicator_name
 from clearwell.water.spelling import squash
 
 UNSURE_COD = "unsure_cod"  # in a table's attrs
 ID_WORDS = re.compile(
     r"(?:^|[\W_])(?:id|no|nr|code|serial|index|number|uuid)\.?$|^unnamed|编号|序号|编码|代码|单号", re.IGNORECASE
 )
-
-
-class Column(NamedTuple):
-    name: str  # in the table
-    header: str  # in the file
-    key: str | None = None
-    unit: str = ""
-    file_unit: str = ""
-    is_reading: bool = False
-    assumed_unit: bool = False
-    not_read_as: str | None = None  # the indicator that it resembles, but could not be taken for
-    may_be_codmn: bool = False
-    assumed_basis: bool = False
-
-    @property
-    def indicator(self) -> Indicator | None:
-        return indicators()[self.key] if self.key else None
-
-    @property
-    def label(self) -> str:
-        """The name for people, with the unit."""
-        if self.indicator is None:
-            return self.name
-        return f"{self.indicator.name} ({self.unit})" if self.unit else self.indicator.name
 
 
 @dataclass(repr=False)
@@ -66,10 +41,17 @@ class Samples(Result):
     notes: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     yearless: str | None = None
+    corrections: ReadOptions = field(default_factory=ReadOptions)
 
     @property
     def readings(self) -> list[str]:
         return [column.name for column in self.columns if column.is_reading and column.name in self.table]
+
+    @property
+    def unrecognised(self) -> list[Column]:
+        """The columns of readings that are no known indicator, and have no role."""
+        others = [column for column in self.columns if column.is_reading and not column.key and not column.role]
+        return [column for column in others if column.name in self.table and not self._identifies(column)]
 
     def find(self, name: str) -> Column | None:
         """Look a column up by its name, its header in the file, or any spelling of its indicator."""
@@ -117,21 +99,20 @@ class Samples(Result):
     @property
     def brief(self) -> str:
         """What was dropped or assumed, in one line; empty if nothing was."""
-        remarks = (
-            self.notes
-            if len(self.notes) <= 2
-            else [self.notes[0], ngettext("{n} more note.", "{n} more notes.", len(self.notes) - 1)]
-        )
-        return (
-            _("Reading {file}: {remarks} See: clearwell check", file=self.source, remarks=" ".join(remarks))
-            if remarks
-            else ""
-        )
+        if not self.notes:
+            return ""
+        remarks = self.notes
+        if len(remarks) > 2:
+            more = ngettext(
+                "Checking the file shows {n} more note.", "Checking the file shows {n} more notes.", len(remarks) - 1
+            )
+            remarks = [remarks[0], more]
+        return _("Reading {file}: {remarks}", file=self.source, remarks=" ".join(remarks))
 
     @property
     def provenance(self) -> list[str]:
         """The notes that a job's result takes over from its input, as a list of its own."""
-        return [self.brief] if self.brief else []
+        return [text for text in (self.brief, corrections_text(self.corrections, self.columns)) if text]
 
     @property
     def identifiers(self) -> pd.DataFrame:
@@ -142,9 +123,8 @@ class Samples(Result):
     def _identifies(self, column: Column) -> bool:
         if column.key or column.name.endswith(SUFFIX):
             return False
-        role = words.role_of(column.header)
-        if role:
-            return role[0] in ("id", "station_code", "water_body", "area", "depth")
+        if column.role:
+            return column.role in ("id", "station_code", "water_body", "area", "depth")
         values = self.table[column.name]
         return bool(ID_WORDS.search(column.header)) or (values.dtype.kind == "O" and values.dropna().is_unique)
 
@@ -159,20 +139,82 @@ class Samples(Result):
         for column in self.columns:
             values, flags = self.table[column.name], Flags.of(self.table, column.name)
             counts = Counter({word: int(flags.has(word).sum()) for word in ("<", ">", *LEFT_OUT, *DOUBTFUL)})
-            converted = column.file_unit and column.unit and squash(column.file_unit) != squash(column.unit)
+            is_renamed = column.key or column.name != column.header
+            is_converted = column.file_unit and column.unit and squash(column.file_unit) != squash(column.unit)
             rows.append(
                 {
                     "header": column.header,
-                    "read_as": column.name if column.key or column.name != column.header else "",
-                    "unit": f"{column.file_unit} -> {column.unit}" if converted else column.unit,
+                    "read_as": column.name if is_renamed else "",
+                    "unit": f"{column.file_unit} -> {column.unit}" if is_converted else column.unit,
                     "values": int(values.notna().sum()),
                     "gaps": int(values.isna().sum()),
                     "lowest": values.min() if column.is_reading else None,
                     "highest": values.max() if column.is_reading else None,
-                    "flags": ", ".join(f"{code_title(word)} {count}" for word, count in (+counts).items()),
+                    "flags": ", ".join(f"{word} {count}" for word, count in (+counts).items()),
                 }
             )
         return pd.DataFrame(rows)
+
+    def meaning(self, column: Column) -> str:
+        """What a column was read as, for people."""
+        if column.key:
+            return indicator_name(column.key)
+        if column.name in KEYS:
+            return role_name(column.name)
+        if column.role and column.role not in KEYS:
+            return role_name(column.role)
+        if self._identifies(column):
+            return role_name("id")
+        if column.is_reading and not column.role:
+            return _("not recognised")
+        return _("kept as written")
+
+    @property
+    def listings(self) -> list[Listing]:
+        return [self._columns_listing(), self._readings_listing(), self._skipped_listing()]
+
+    @property
+    def on_screen(self) -> Listing:
+        """In English the columns go by their keys, which the next command takes."""
+        listing = self._columns_listing()
+        if language() != "en":
+            return listing
+        overview, unrecognised = self.overview, self.unrecognised
+        read_as = overview["read_as"].mask([column in unrecognised for column in self.columns], _("not recognised"))
+        return replace(listing, table=overview.assign(read_as=read_as))
+
+    def _columns_listing(self) -> Listing:
+        headings = {
+            "header": Heading(_("Header in the file")),
+            "read_as": Heading(_("Read as")),
+            "unit": Heading(_("Unit"), words=unit_text),
+            "values": Heading(_("Values")),
+            "gaps": Heading(_("Gaps")),
+            "lowest": Heading(_("Lowest")),
+            "highest": Heading(_("Highest")),
+            "flags": Heading(_("Flags"), words=_flag_counts_text),
+        }
+        return Listing(_("Columns"), self.overview.assign(read_as=list(map(self.meaning, self.columns))), headings)
+
+    def _readings_listing(self) -> Listing:
+        headings = self.identifier_headings
+        for column in self.columns:
+            if column.key:
+                headings[column.name] = indicator_heading(column.key)
+            if column.name + SUFFIX in self.table:
+                title = _("{name}: flag", name=indicator_name(column.name))
+                headings[column.name + SUFFIX] = Heading(title, words=flag_names)
+        return Listing(_("Readings"), self.table, headings)
+
+    def _skipped_listing(self) -> Listing:
+        headings = {
+            "place": Heading(_("Place")),
+            "row": Heading(_("Row"), format="plain"),
+            "reason": Heading(_("Reason")),
+            "text": Heading(_("Text")),
+        }
+        skipped = pd.DataFrame(self.skipped, columns=list(Skipped._fields))
+        return Listing(_("Skipped rows"), skipped.sort_values(["place", "row"], ignore_index=True), headings)
 
     @property
     def headline(self) -> str:
@@ -204,36 +246,19 @@ class Samples(Result):
         return texts
 
     @property
-    def shown(self) -> pd.DataFrame:
-        return self.overview
-
-    @property
     def details(self) -> Mapping[str, pd.DataFrame]:
-        skipped = pd.DataFrame(self.skipped, columns=list(Skipped._fields))
-        return {"columns": self.overview, "skipped": skipped.sort_values(["place", "row"], ignore_index=True)}
+        return {"columns": self.overview, "skipped": self._skipped_listing().table}
 
     def __repr__(self) -> str:
-        skipped = (
-            [_("Skipped rows:"), terminal_text(Listing("", self.details["skipped"], {}), 40)] if self.skipped else []
-        )
-        return "\n".join([self.headline, terminal_text(Listing("", self.overview, {}), 200), *self.remarks, *skipped])
+        lines = [self.headline, terminal_text(self.on_screen, 200), *self.remarks]
+        if self.skipped:
+            lines += [_("Skipped rows:"), terminal_text(self._skipped_listing(), 40)]
+        return "\n".join(lines)
 
 
-def key_headings() -> dict[str, Heading]:
-    """For the three columns that the reader itself names."""
-    types = {
-        "raw": _("Raw water"),
-        "settled": _("Settled water"),
-        "finished": _("Finished water"),
-        "tap": _("Tap water"),
-        "blank": _("Blank"),
-        "qc": _("Quality control"),
-    }
-    return {
-        "time": Heading(_("Time")),
-        "station": Heading(_("Station")),
-        "sample_type": Heading(_("Sample type"), words=coded(types)),
-    }
+def _flag_counts_text(counts: str) -> str:
+    pairs = [part.split(" ") for part in counts.split(", ")]
+    return listed(f"{flag_names(word)} {int(count):,}" for word, count in pairs)
 
 
 def _span_text(span: pd.Timedelta) -> str:

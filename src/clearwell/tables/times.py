@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, field
 from datetime import date
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from clearwell.messages import _
 from clearwell.tables.dates import CLOCK_START, Day, full_year, parse_clock, parse_day, parse_zone
 from clearwell.tables.grid import Block, as_text, distinct_cells, map_distinct
 from clearwell.tables.options import ReadOptions
+from clearwell.tables.zones import zone_named
 
 _FULL_DATE = re.compile(r"\d+\D+\d+\D+\d+|\d{4}\s*[-/年]\s*\d|[A-Za-z]{3}\W+\d{4}")
 _SPLIT = rf"^(?P<day>.*?)(?:(?:^|[\sT_,]+|(?P<mark>[日号]))(?P<clock>{CLOCK_START}.*))?$"
@@ -279,10 +279,7 @@ def _refuse_new_year(block: Block, days: list[Day | None], dates: np.ndarray) ->
 
 def _offsets_in_zone(times: Times, name: str) -> np.ndarray:
     """Of a clock time that comes twice in autumn, the first is taken as daylight-saving time."""
-    try:
-        zone = ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(_("{name!r} is not a time zone. Give `timezone` as in Europe/Berlin.", name=name)) from None
+    zone = zone_named(name)
     assert times.values is not None
     clock = times.values.dt.tz_localize(None)
     local = clock.dt.tz_localize(zone, ambiguous=~clock.duplicated().to_numpy(), nonexistent="shift_forward")

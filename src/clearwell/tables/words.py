@@ -23,12 +23,17 @@ def role_of(header: str, section: str = "roles") -> tuple[str, int] | None:
     return names.get(squash(header)) or names.get(squash(re.sub(r"[(\[].*", "", plain(header))))
 
 
+def role(header: str, section: str = "roles") -> str | None:
+    ranked = role_of(header, section)
+    return ranked[0] if ranked else None
+
+
 def columns_by_role(headers: Sequence[str], section: str = "roles") -> dict[str, list[int]]:
     """Return the positions of each role's columns, best first."""
     roles: dict[str, list[int]] = {}
     found = [(ranked, at) for at, header in enumerate(headers) if (ranked := role_of(header, section))]
-    for (role, _rank), at in sorted(found):
-        roles.setdefault(role, []).append(at)
+    for (name, _rank), at in sorted(found):
+        roles.setdefault(name, []).append(at)
     return roles
 
 

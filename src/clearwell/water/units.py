@@ -7,6 +7,11 @@ from typing import NamedTuple
 from clearwell.water.spelling import data_file, plain, squash
 
 _COUNTED = re.compile(r"^(万?)(?:cfu|mpn|counts?|cells?|col(?:onies)?|no|个|细胞)?(?:per)?(?=(?:100ml|dl|ml|l)1?$)")
+# One spelling for each size that laboratories use.
+_USUAL = (
+    *("mg/L", "µg/L", "ng/L", "g/L", "/L", "/100mL", "/mL", "万个/L", "°C", "°F", "µS/cm", "mS/cm", "mS/m", "S/m"),
+    *("m", "cm", "mm", "ft", "Bq/L", "mBq/L", "pCi/L"),
+)
 
 
 class Unit(NamedTuple):
@@ -61,3 +66,15 @@ def conversion(given: str, wanted: str) -> Conversion | None:
     if source.kind == "degrees" and target.kind in ("temperature", "colour", "turbidity"):
         return Conversion()
     return Conversion() if (source.kind, target.kind) == ("none", "pure") else None
+
+
+def units_for(unit: str) -> list[str]:
+    """The usual units that convert to this one, itself first. Text has none.
+
+    >>> units_for("mg/L"), units_for("°C"), units_for("text")
+    (['mg/L', 'µg/L', 'ng/L', 'g/L'], ['°C', '°F'], [])
+    """
+    own = parse_unit(unit)
+    if own is None:
+        return []
+    return [unit, *(other for other in _USUAL if conversion(other, unit) and parse_unit(other) != own)]

@@ -1,0 +1,138 @@
+"""What the user says that a column is: an indicator's key, "key (unit)", a role, or "ignore"."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from clearwell.errors import InputError
+from clearwell.messages import _, listed
+from clearwell.parameters import parameter
+from clearwell.tables import words
+from clearwell.water.headers import Header, conversion_to, likeliest_keys, parse_header
+from clearwell.water.indicators import Indicator, indicators
+from clearwell.water.spelling import plain, squash
+from clearwell.water.units import units_for
+
+# Remarks that say where or how a sample was measured, and so cannot be its unit.
+_PLACE = re.compile(
+    r"现场|在线|实验室|化验室?|手工|人工|[进出][水口]|[上下]游|in(let|fluent)?|out(let)?|effluent|online"
+)
+_PIECE_OF_UNIT = re.compile(r"(?<![a-z])(?:(?:[uμn]|mc)g|pp[btm]|[muμ]?mol|meq)(?![a-z])|[微纳]克|摩尔|g ?/")
+
+
+def is_role(meaning: str) -> bool:
+    return meaning.strip() in (*words.ROLES, "ignore")
+
+
+def key_in(meaning: str) -> str:
+    return plain(meaning).partition("(")[0].strip()
+
+
+def meanings_by_position(headers: Sequence[str], columns: Mapping[str, str]) -> dict[int, str]:
+    """Case and punctuation do not count, unless they are all that tells two headers apart."""
+    meanings = {}
+    for name, meaning in columns.items():
+        positions = [at for at, header in enumerate(headers) if header == name]
+        if not positions:
+            alike = [at for at, header in enumerate(headers) if squash(header) == squash(name)]
+            positions = [at for at in alike if headers[at] not in columns]
+        meanings |= dict.fromkeys(positions, meaning.strip())
+    return dict(sorted(meanings.items()))
+
+
+def require_meaning(name: str, meaning: str) -> None:
+    """Refuse what no file could make sense of."""
+    if is_role(meaning):
+        return
+    key = key_in(meaning)
+    if key not in indicators():
+        raise _unknown_key(name, meaning)
+    said = parse_header(meaning, key)
+    indicator = indicators()[key]
+    unit_on_text = indicator.is_text and said.unit
+    if said.remarks or said.conversion is None or unit_on_text:
+        raise _unfitting_unit(name, plain(meaning).removeprefix(key).strip(" ()"), indicator)
+
+
+def corrected_header(name: str, meaning: str) -> Header:
+    """The header as corrected. It keeps its own unit and basis, where the correction gives none.
+
+    >>> header = corrected_header("Nit. as NO3 (ug)", "no3n (µg/L)")
+    >>> round(header.conversion.factor, 7)
+    0.0002259
+    """
+    key = key_in(meaning)
+    indicator = indicators()[key]
+    said, written = parse_header(meaning, key), parse_header(name, key)
+    if not said.unit:
+        _require_readable_unit(name, written, indicator)
+    unit, basis = said.unit or written.unit, said.basis or written.basis
+    conversion = conversion_to(indicator, unit, basis)
+    if conversion is None:
+        own_basis = next(iter(indicator.basis))
+        raise InputError(
+            _(
+                "{name!r} is given as {basis}, which cannot be converted to {indicator}. If that is not its basis, "
+                "say which is, as with {option}.",
+                name=name,
+                basis=basis,
+                indicator=indicator.name,
+                option=parameter("columns", {name: f"{key} ({unit or indicator.unit} as {own_basis})"}),
+            )
+        )
+    return Header(indicator, unit, basis, conversion, bare=written.bare and meaning == key)
+
+
+def _require_readable_unit(name: str, written: Header, indicator: Indicator) -> None:
+    """What may be a unit, as in "Pb (ug)", must not be passed over for the indicator's usual one."""
+    if written.unit:
+        two_units = written.conversion is None and not written.basis
+        if two_units or conversion_to(indicator, written.unit, "") is None:
+            raise _unfitting_unit(name, written.unit, indicator)
+        return
+    if len(units_for(indicator.unit)) < 2:
+        return
+    for remark in written.remarks:
+        if not _PLACE.fullmatch(remark.lower()) and not words.sample_type_of(remark):
+            raise _unfitting_unit(name, remark, indicator)
+    if piece := _PIECE_OF_UNIT.search(plain(name).lower()):
+        raise _unfitting_unit(name, piece[0], indicator)
+
+
+def _unfitting_unit(name: str, unit: str, indicator: Indicator) -> InputError:
+    if indicator.is_text:
+        return InputError(
+            _(
+                "{name!r}: {indicator} is described in words, so give it no unit in `columns`.",
+                name=name,
+                indicator=indicator.name,
+            )
+        )
+    return InputError(
+        _(
+            "{name!r}: {unit!r} is not a unit of {indicator}. Give one of these in `columns`: {units}.",
+            name=name,
+            unit=unit,
+            indicator=indicator.name,
+            units=listed(units_for(indicator.unit)),
+        )
+    )
+
+
+def _unknown_key(name: str, meaning: str) -> InputError:
+    if keys := likeliest_keys(meaning):
+        return InputError(
+            _(
+                "{name!r} cannot be read as {meaning!r}, which is no indicator's key. Did you mean {option}?",
+                name=name,
+                meaning=meaning,
+                option=parameter("columns", {name: keys[0]}),
+            )
+        )
+    return InputError(
+        _(
+            "{name!r} cannot be read as {meaning!r}. `columns` takes one of: {choices}.",
+            name=name,
+            meaning=meaning,
+            choices=listed(["time", "station", "sample_type", "id", "ignore", *indicators()], most=200),
+        )
+    )

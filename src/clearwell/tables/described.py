@@ -1,0 +1,33 @@
+"""What the reader made of one column."""
+
+from typing import NamedTuple
+
+from clearwell.water.indicators import Indicator, indicators
+
+KEYS = ("time", "station", "sample_type")  # the columns that the reader itself names
+
+
+class Column(NamedTuple):
+    name: str  # in the table
+    header: str  # in the file
+    key: str | None = None
+    unit: str = ""
+    file_unit: str = ""
+    is_reading: bool = False
+    assumed_unit: bool = False
+    not_read_as: str | None = None  # the indicator that it resembles, but could not be taken for
+    may_be_codmn: bool = False
+    assumed_basis: bool = False
+    role: str | None = None  # one of `words.ROLES`, by its header or by the user's correction
+    file_basis: str = ""
+
+    @property
+    def indicator(self) -> Indicator | None:
+        return indicators()[self.key] if self.key else None
+
+    @property
+    def label(self) -> str:
+        """The name for people, with the unit."""
+        if self.indicator is None:
+            return self.name
+        return f"{self.indicator.name} ({self.unit})" if self.unit else self.indicator.name
