@@ -86,6 +86,66 @@ RECIPES = {
 }
 
 
+def recipe_title(name: str) -> str:
+    """The papers' recipes go by the papers' names."""
+    return _("automatic") if name == AUTO else name
+
+
+def setting_titles() -> dict[str, str]:
+    return {
+        "unit": _("Hidden units' function"),
+        "output": _("Output function"),
+        "hidden": _("Hidden units"),
+        "variance": _("Variance kept by principal components"),
+        "weight_start": _("Range of starting weights"),
+        "bias_start": _("Range of starting biases"),
+        "recency": _("Recent rows count more"),
+        "search": _("Global search"),
+        "size": _("Population size"),
+        "search_steps": _("Steps of the search"),
+        "search_loss": _("Loss of the search"),
+        "search_goal": _("Goal of the search (summed loss)"),
+        "inertia": _("Swarm's inertia"),
+        "adaptive_rates": _("Adaptive crossover and mutation"),
+        "structure_size": _("Population of the structure search"),
+        "structure_steps": _("Steps of the structure search"),
+        "descent": _("Descent method"),
+        "rate": _("Learning rate"),
+        "momentum": _("Momentum factor"),
+        "descent_steps": _("Steps of the descent"),
+        "goal": _("Goal of the descent (mean squared error)"),
+        "rounds": _("Most rounds of search and descent"),
+    }
+
+
+def setting_choices() -> dict[str, dict[str, str]]:
+    """Words for the values of each setting that takes one of a few."""
+    return {
+        "unit": {"tanh": _("hyperbolic tangent"), "logistic": _("logistic"), "gaussian": _("Gaussian")},
+        "output": {"linear": _("linear"), "logistic": _("logistic")},
+        "search": {
+            "none": _("not used"),
+            "random": _("random search"),
+            "swarm": _("particle swarm"),
+            "genetic": _("genetic algorithm"),
+        },
+        "search_loss": {"squared": _("squared error"), "absolute": _("absolute error")},
+        "inertia": {
+            "constant": _("constant"),
+            "linear": _("falling linearly"),
+            "quadratic": _("falling quadratically"),
+        },
+        "descent": {
+            "none": _("not used"),
+            "plain": _("gradient descent"),
+            "momentum": _("descent with momentum"),
+            "abpm": _("adaptive descent with momentum"),
+            "lm": _("Levenberg-Marquardt"),
+            "lbfgs": _("quasi-Newton (L-BFGS)"),
+        },
+    }
+
+
 def recipe_named(name: str, settings: Mapping[str, Any] | None = None) -> Recipe | None:
     """A published recipe with some of its settings changed; None stands for `auto`."""
     if name == AUTO:

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from clearwell.learning.stored import Stored
+from clearwell.messages import _
 
 Minutes = Annotated[float, Field(ge=0, le=600)]
 Positive = Annotated[float, Field(gt=0, le=10_000)]
@@ -76,6 +77,28 @@ class Plant(Stored):
             times |= {"delay": self.contactor_delay + 1.19 * self.tank, "mixing": 1.8 * self.tank}
             rest = {"setpoint": self.residual_setpoint, "limits": (self.ozone_min, self.ozone_max)}
         return {name: round(60 * minutes) for name, minutes in times.items()} | rest
+
+
+def setting_titles() -> dict[str, str]:
+    return {
+        "exponent": _("Exponent of turbidity in the alum demand"),
+        "alum_strength": _("Strength of the alum (1 is as labelled)"),
+        "turbidity": _("Turbidity of calm raw water (NTU)"),
+        "doc": _("Dissolved organic carbon (mg/L)"),
+        "temperature": _("Water temperature (°C)"),
+        "noise": _("Sensor noise (share of the reading)"),
+        "settling_delay": _("Delay before the settling tanks (min)"),
+        "tank": _("Time in each of three settling tanks (min)"),
+        "contactor_delay": _("Delay from intake to contactor, less the tanks (min)"),
+        "cell": _("Time in each of three contactor cells (min)"),
+        "ozone_delay": _("Delay of the ozone generator and analyser (min)"),
+        "outlet_setpoint": _("Set-point of settled turbidity (NTU)"),
+        "residual_setpoint": _("Set-point of residual ozone (mg/L)"),
+        "alum_min": _("Least alum dose (mg/L)"),
+        "alum_max": _("Greatest alum dose (mg/L)"),
+        "ozone_min": _("Least ozone dose (mg/L)"),
+        "ozone_max": _("Greatest ozone dose (mg/L)"),
+    }
 
 
 def ozone_chemistry(doc: Any, temperature: Any) -> tuple[Any, Any]:
