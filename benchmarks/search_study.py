@@ -75,19 +75,19 @@ def one_seed(folder, task, seed):
     table, is_label = pd.read_csv(Path(folder, f"{task}.csv")), TASKS[task] == "polluted"
     for case in rng.choice(table["case"].unique(), CASES_PER_SEED[task], replace=False):
         data = table[table["case"] == case].drop(columns="case")
-        taught, observed = (data.pop("role") == "train").to_numpy(), data.pop(target).to_numpy(float)
-        x = np.column_stack([Transform.suited_to(column[taught]).apply(column) for column in data.to_numpy(float).T])
-        x = Scaler.standard(x[taught], clip=3).apply(x)
-        warp = Transform() if is_label else Transform.suited_to(observed[taught])
-        y = warp.apply(observed[taught])[:, None]
+        training, observed = (data.pop("role") == "train").to_numpy(), data.pop(target).to_numpy(float)
+        x = np.column_stack([Transform.suited_to(column[training]).apply(column) for column in data.to_numpy(float).T])
+        x = Scaler.standard(x[training], clip=3).apply(x)
+        transform = Transform() if is_label else Transform.suited_to(observed[training])
+        y = transform.apply(observed[training])[:, None]
         scaler = Scaler.standard(y, clip=None)
         for searched, study in (("weights", on_weights), ("structure", on_structure)):
-            for method, predict in study(x[taught], y if is_label else scaler.apply(y), is_label, rng).items():
-                outputs, truth = predict(x[~taught])[:, 0], observed[~taught]
+            for method, predict in study(x[training], y if is_label else scaler.apply(y), is_label, rng).items():
+                outputs, truth = predict(x[~training])[:, 0], observed[~training]
                 if is_label:
                     error = np.mean((outputs > 0.5) != truth)
                 else:
-                    error = np.abs(warp.undo(scaler.undo(outputs)) - truth).mean() / truth.mean()
+                    error = np.abs(transform.undo(scaler.undo(outputs)) - truth).mean() / truth.mean()
                 rows.append({"task": task, "seed": seed, "method": f"{searched}: {method}", "error": error})
     return pd.DataFrame(rows)
 

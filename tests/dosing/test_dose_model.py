@@ -13,7 +13,7 @@ def jars(seed=0, rows=120):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_dose_is_positive_and_never_falls_whatever_it_was_taught(seed):
+def test_the_dose_is_positive_and_never_falls_whatever_its_training_set(seed):
     table = jars(seed)
     table["alum"] = 20 * np.exp(np.sin(3 * np.log(table["turbidity"]) + seed) - seed / 5 * np.log(table["turbidity"]))
     model = dosing.fit(table, "alum", "coagulant")

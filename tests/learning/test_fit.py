@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +11,7 @@ from clearwell.examples import groundwater, taihu
 from clearwell.learning.comparing import paired_gap
 from clearwell.learning.pca import Components
 from clearwell.learning.recipes import RECIPES
+from clearwell.learning.stored import checksum
 
 QUICK = {"search_steps": 30, "structure_steps": 0, "descent_steps": 200}
 
@@ -227,3 +231,9 @@ def test_recipes_serve_forecasts_and_grades():
     graded = clearwell.grade(samples, recipe="ga-bp").table
     assert graded["grade"].tolist() == ["I", "III", ">V", "I"]
     assert graded["network_grade"].tolist() == pytest.approx([1, 3, 6, 1], abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["number", "label", "pca-ga-bp", "dose"])
+def test_a_stored_model_is_dumped_under_the_keys_that_it_came_with(name):
+    path = Path(__file__).parents[1] / f"data/stored/1/{name}.json"
+    assert checksum(clearwell.load(path).model_dump(mode="json")) == json.loads(path.read_bytes())["sha256"]

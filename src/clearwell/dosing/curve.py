@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import ConfigDict, Field
 
 from clearwell.learning.members import Networks, robust_ridge
 from clearwell.learning.scaling import Scaler, Transform
@@ -18,15 +19,15 @@ _LEAST_TURBIDITY = 0.05
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """Rows in time order. `x` has a column for each name."""
 
     names: list[str]
     x: np.ndarray
     doses: np.ndarray
 
-    def take(self, rows: slice) -> "Lessons":
-        return Lessons(self.names, self.x[rows], self.doses[rows])
+    def take(self, rows: slice) -> "TrainingSet":
+        return TrainingSet(self.names, self.x[rows], self.doses[rows])
 
 
 class DoseCurve(Stored):
@@ -36,8 +37,10 @@ class DoseCurve(Stored):
     knot it goes on as a power law; below the first it stays level. Other inputs stop at their training range.
     """
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     names: list[str]
-    warps: list[Transform]
+    transforms: Annotated[list[Transform], Field(alias="warps")]  # its key in format 1
     scaler: Scaler
     lowest: Array
     highest: Array
@@ -47,15 +50,15 @@ class DoseCurve(Stored):
     residual_size: float
 
     @classmethod
-    def fit(cls, lessons: Lessons, seed: int, *, with_network: bool = True) -> Self:
-        names, y = lessons.names, np.log(lessons.doses)
-        warps = [
+    def fit(cls, training: TrainingSet, seed: int) -> Self:
+        names, y = training.names, np.log(training.doses)
+        transforms = [
             Transform(shift=_LEAST_TURBIDITY) if name == "turbidity" else Transform.suited_to(column)
-            for name, column in zip(names, lessons.x.T, strict=True)
+            for name, column in zip(names, training.x.T, strict=True)
         ]
-        warped = _warped(warps, lessons.x)
-        scaler = Scaler.standard(warped, clip=None)
-        z = scaler.apply(warped)
+        transformed = _transformed(transforms, training.x)
+        scaler = Scaler.standard(transformed, clip=None)
+        z = scaler.apply(transformed)
         # A few wild readings must not stretch the range in which the curve is believed.
         lowest, highest = np.quantile(z, [0.002, 0.998], axis=0, method="nearest")
         z = np.clip(z, lowest, highest)
@@ -64,7 +67,7 @@ class DoseCurve(Stored):
             law = robust_ridge(_terms(names, z), y, weight, penalty=0.5, delta=0.3)
         residuals = y - _terms(names, z) @ law[:-1] - law[-1]
         size, network = float(residuals.std()), None
-        if with_network and len(y) >= 30 and size > 1e-9:
+        if len(y) >= 30 and size > 1e-9:
             rng = np.random.default_rng(seed)
             rows = rng.permutation(len(y))[:_MOST_ROWS]
             shape = RBFNetwork(len(names), 3 if len(y) < 300 else 6)
@@ -76,7 +79,7 @@ class DoseCurve(Stored):
             network = Networks.of(shape, trained)
         return cls(
             names=names,
-            warps=warps,
+            transforms=transforms,
             scaler=scaler,
             lowest=lowest,
             highest=highest,
@@ -97,14 +100,14 @@ class DoseCurve(Stored):
         if "turbidity" not in self.names:
             return None
         at = self.names.index("turbidity")
-        return (
-            (at, np.linspace(self.lowest[at], self.highest[at], _KNOTS)) if self.highest[at] > self.lowest[at] else None
-        )
+        if self.highest[at] > self.lowest[at]:
+            return at, np.linspace(self.lowest[at], self.highest[at], _KNOTS)
+        return None
 
     def doses(self, x: np.ndarray) -> np.ndarray:
         if len(x) > 5000:
             return np.concatenate([self.doses(x[first : first + 5000]) for first in range(0, len(x), 5000)])
-        free = self.scaler.apply(_warped(self.warps, x))
+        free = self.scaler.apply(_transformed(self.transforms, x))
         z = np.minimum(np.maximum(free, self.lowest), self.highest)
         if self._knots is None:
             return np.exp(self._unconstrained(z))
@@ -123,12 +126,12 @@ class DoseCurve(Stored):
         return np.exp(inside + slope * np.maximum(free[:, at] - knots[-1], 0))
 
 
-def _warped(warps: list[Transform], x: np.ndarray) -> np.ndarray:
-    warped = np.array(x, float)
-    for at, warp in enumerate(warps):
-        if warp.shift is not None:
-            warped[:, at] = warp.apply(warped[:, at])
-    return warped
+def _transformed(transforms: list[Transform], x: np.ndarray) -> np.ndarray:
+    transformed = np.array(x, float)
+    for at, transform in enumerate(transforms):
+        if transform.shift is not None:
+            transformed[:, at] = transform.apply(transformed[:, at])
+    return transformed
 
 
 def _terms(names: list[str], z: np.ndarray) -> np.ndarray:
@@ -138,12 +141,13 @@ def _terms(names: list[str], z: np.ndarray) -> np.ndarray:
     return z
 
 
-def power_law(lessons: Lessons, x: np.ndarray) -> np.ndarray:
+def power_law(training: TrainingSet, x: np.ndarray) -> np.ndarray:
     """The plain rule to beat: dose as a power of turbidity, or the median dose where there is no turbidity."""
-    if "turbidity" not in lessons.names:
-        return np.full(len(x), np.median(lessons.doses))
-    at = lessons.names.index("turbidity")
-    taught, asked = (np.log(np.maximum(table[:, at], _LEAST_TURBIDITY)) for table in (lessons.x, x))
-    taught, asked = (np.where(np.isnan(logs), np.nanmedian(taught), logs) for logs in (taught, asked))
-    slope = np.cov(taught, np.log(lessons.doses))[0, 1] / (taught.var(ddof=1) or np.inf)
-    return np.exp(np.log(lessons.doses).mean() + slope * (asked - taught.mean()))
+    if "turbidity" not in training.names:
+        return np.full(len(x), np.median(training.doses))
+    at = training.names.index("turbidity")
+    known, asked = (np.log(np.maximum(table[:, at], _LEAST_TURBIDITY)) for table in (training.x, x))
+    known, asked = (np.where(np.isnan(logs), np.nanmedian(known), logs) for logs in (known, asked))
+    variance = known.var(ddof=1)
+    slope = np.cov(known, np.log(training.doses))[0, 1] / variance if variance else 0.0
+    return np.exp(np.log(training.doses).mean() + slope * (asked - known.mean()))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clearwell import progress
-from clearwell.dosing.curve import DoseCurve, Lessons, power_law
+from clearwell.dosing.curve import DoseCurve, TrainingSet, power_law
 from clearwell.dosing.model import DoseModel, Validation
 from clearwell.dosing.records import outlet_column, plant_samples, raw_water, shifted
 from clearwell.durations import HOUR, Duration, duration_seconds
@@ -86,18 +86,18 @@ def fit(
         )
         raise InputError(" ".join([text, *notes[-1:]]))
     columns = [column for column, varies in zip(columns, varied, strict=True) if varies]
-    lessons = Lessons([column.name for column in columns], x[usable][:, varied], doses[usable])
-    curve, validation = _validated_curve(lessons, seed)
+    training = TrainingSet([column.name for column in columns], x[usable][:, varied], doses[usable])
+    curve, validation = _validated_curve(training, seed)
     model = DoseModel(
         chemical=chemical,
         dose=target.header,
         basis=basis,
-        inputs=[Input.of(column, pd.Series(values)) for column, values in zip(columns, lessons.x.T, strict=True)],
+        inputs=[Input.of(column, pd.Series(values)) for column, values in zip(columns, training.x.T, strict=True)],
         curve=curve,
         margins=margins(np.log(validation.observed / validation.predicted)),
-        level_edges=np.quantile(lessons.doses, np.arange(1, 9) / 9).tolist(),
+        level_edges=np.quantile(training.doses, np.arange(1, 9) / 9).tolist(),
         validation=validation.thinned(),
-        rows=len(lessons.doses),
+        rows=len(training.doses),
         seed=seed,
         input_notes=notes,
     )
@@ -190,22 +190,22 @@ def _is_lowest_jar(table: pd.DataFrame, x: np.ndarray, doses: np.ndarray) -> np.
     return doses == pd.Series(doses).groupby([water[name] for name in water], dropna=False).transform("min").to_numpy()
 
 
-def _validated_curve(lessons: Lessons, seed: int) -> tuple[DoseCurve, Validation]:
+def _validated_curve(training: TrainingSet, seed: int) -> tuple[DoseCurve, Validation]:
     """Test on the latest quarter. How far to trust the RBF is settled on the quarter before, for a fair test."""
-    count = len(lessons.doses)
+    count = len(training.doses)
     half, three_quarters = count // 2, 3 * count // 4
     trusts, errors = np.array([0, 0.5, 1]), []
     for cut, end in ((half, three_quarters), (three_quarters, count)):
         progress.report(_("Training on the older readings, to test on the newer"), cut / count - 0.4)
-        curve, later = DoseCurve.fit(lessons.take(slice(cut)), seed), lessons.take(slice(cut, end))
+        curve, later = DoseCurve.fit(training.take(slice(cut)), seed), training.take(slice(cut, end))
         guesses = [curve.model_copy(update={"trust": trust}).doses(later.x) for trust in trusts]
         # The RBF's ripples cost a control loop something, so it has to earn its place.
         errors.append(np.abs(np.array(guesses) - later.doses).mean(axis=1) * (1 + 0.02 * trusts))
     validation = Validation(
         observed=later.doses,
         predicted=guesses[np.argmin(errors[0])],
-        power_law=power_law(lessons.take(slice(cut)), later.x),
+        power_law=power_law(training.take(slice(cut)), later.x),
     )
     progress.report(_("Training on all readings"), 0.7)
     trust = float(trusts[np.argmin(np.sum(errors, axis=0))])
-    return DoseCurve.fit(lessons, seed).model_copy(update={"trust": trust}), validation
+    return DoseCurve.fit(training, seed).model_copy(update={"trust": trust}), validation

@@ -59,9 +59,12 @@ def plant_samples(data: Data) -> Samples:
             table[key] = values.where(values.between(low, high))
             columns[at] = column._replace(name=key, key=key, unit=header.indicator.shown_unit)
         elif _FLOW.search(column.header) and not is_dose(column) and (column.name == "flow" or "flow" not in table):
-            factor = flow_factor(column.header)
-            table["flow"] = table.pop(column.name) * (factor or 1)
-            unit = "m³/h" if factor or not re.search(r"[(（\[/]", column.header) else column.unit or "?"
+            factor, table["flow"] = flow_factor(column.header), table.pop(column.name)
+            if factor:
+                table["flow"] *= factor
+            unit = "m³/h"
+            if not factor and re.search(r"[(（\[/]", column.header):  # it names a unit that is not known
+                unit = column.unit or "?"
             columns[at] = column._replace(name="flow", unit=unit, assumed_unit=not factor)
     return replace(samples, table=table, columns=columns)
 

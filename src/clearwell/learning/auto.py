@@ -1,9 +1,10 @@
 """The default recipe: regularised, swarm-started networks, blended with trees, a linear model and the naive answer."""
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import ConfigDict, Field
 from scipy.special import expit
 
 from clearwell.learning.blending import as_absolute, blend_weights
@@ -38,7 +39,9 @@ _BOOSTED = _TREES | {
 class Members(Stored):
     """They predict the standardised target, or each label's probability."""
 
-    warps: list[Transform]
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    transforms: Annotated[list[Transform], Field(alias="warps")]  # its key in format 1
     scaler: Scaler
     network: Networks
     trees: list[Trees]
@@ -48,23 +51,25 @@ class Members(Stored):
     @classmethod
     def fit(cls, x: np.ndarray, y: np.ndarray, is_label: bool, seed: int, *, quick: bool) -> Self:
         """`quick` trains fewer networks and trees, which is enough for weighing the members."""
-        warps = [Transform.suited_to(column) for column in x.T]
-        scaler = Scaler.standard(x := _warped(warps, x), clip=3.0 if len(x) < _LONG_TABLE else 6.0)
+        transforms = [Transform.suited_to(column) for column in x.T]
+        x = _transformed(transforms, x)
+        if len(x) >= _LONG_TABLE:
+            clip, settings = 6.0, _BOOSTED | {"num_iterations": 250}
+        else:
+            count = 33 if quick else 100  # shared among the outputs
+            clip, settings = 3.0, _FOREST | {"num_iterations": max(count // y.shape[1], 20)}
+        scaler = Scaler.standard(x, clip=clip)
         x = scaler.apply(x)
-        count = 250 if len(x) >= _LONG_TABLE else 100
-        settings = (_BOOSTED if len(x) >= _LONG_TABLE else _FOREST) | {"num_iterations": count}
-        if len(x) < _LONG_TABLE:
-            settings["num_iterations"] = max(count // (3 if quick else 1) // y.shape[1], 20)
         with ThreadPoolExecutor(1) as pool:
             trees = pool.map(lambda column: Trees.fit(x, column, None, seed, **settings), y.T)
             network = fit_networks(x, y, is_label, seed, 1 if quick else 4)
             linear = _fit_linear(x, y, is_label)
         naive = y.mean(axis=0) if is_label else np.median(y, axis=0)
-        return cls(warps=warps, scaler=scaler, network=network, trees=list(trees), linear=linear, naive=naive)
+        return cls(transforms=transforms, scaler=scaler, network=network, trees=list(trees), linear=linear, naive=naive)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Return [row, output, member]."""
-        x = self.scaler.apply(_warped(self.warps, x))
+        x = self.scaler.apply(_transformed(self.transforms, x))
         linear = x @ self.linear[:-1] + self.linear[-1]
         trees = np.column_stack([trees.predict(x) for trees in self.trees])
         if self.network.output == "logistic":
@@ -109,8 +114,8 @@ class Blend(Stored):
         return self.members.network
 
 
-def _warped(warps: list[Transform], x: np.ndarray) -> np.ndarray:
-    return np.column_stack([warp.apply(column) for warp, column in zip(warps, x.T, strict=True)])
+def _transformed(transforms: list[Transform], x: np.ndarray) -> np.ndarray:
+    return np.column_stack([transform.apply(column) for transform, column in zip(transforms, x.T, strict=True)])
 
 
 def network_problem(
@@ -150,7 +155,7 @@ def _fit_linear(x: np.ndarray, y: np.ndarray, is_label: bool) -> np.ndarray:
     coefficients = np.zeros((x.shape[1] + 1, y.shape[1]))
     for at, column in enumerate(y.T):
         if column.min() == column.max():  # a rare label may be absent from a fold
-            coefficients[-1, at] = 12 * column[0] - 6
+            coefficients[-1, at] = 6 if column[0] else -6  # log-odds of all but certain
         else:
             logistic = LogisticRegression(C=0.2, max_iter=300).fit(x, column)
             coefficients[:, at] = np.r_[logistic.coef_[0], logistic.intercept_]

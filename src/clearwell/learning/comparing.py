@@ -10,7 +10,6 @@ from scipy.special import stdtrit
 
 from clearwell import progress
 from clearwell.errors import InputError
-from clearwell.learning.fitting import naive_answer
 from clearwell.learning.learner import Learner
 from clearwell.learning.measures import number_measures
 from clearwell.learning.members import Curve
@@ -88,7 +87,7 @@ def compare_recipes(
     if test.sum() < 2 or not 2 <= len(seeds) <= 100:
         raise InputError(_("`compare` needs at least two test rows, and from 2 to 100 `seeds`."))
     observed, curves = task.y[test], {}
-    guesses = {"naive": np.full((len(seeds), len(observed)), naive_answer(task, ~test))}
+    guesses = {"naive": np.full((len(seeds), len(observed)), task.naive_answer(~test))}
     for done, (name, recipe) in enumerate(recipes.items()):
         progress.report(_("Training {name}", name=name), done / len(recipes))
         learners = [Learner.fit(task, np.flatnonzero(~test), recipe, seed) for seed in seeds]

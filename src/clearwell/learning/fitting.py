@@ -1,12 +1,13 @@
 """`fit`."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from clearwell import progress
 from clearwell.errors import InputError
+from clearwell.learning.comparing import Comparison, compare_recipes
 from clearwell.learning.learner import Learner
 from clearwell.learning.model import HeldOut, Model
 from clearwell.learning.recipes import AUTO, recipe_named
@@ -15,9 +16,6 @@ from clearwell.messages import _
 from clearwell.output import PathLike
 from clearwell.tables import Data
 from clearwell.tables.readings import physical_bounds
-
-if TYPE_CHECKING:
-    from clearwell.learning.comparing import Comparison
 
 
 def fit(
@@ -36,7 +34,7 @@ def fit(
     equal: bool = False,
     save: PathLike | None = None,
     seed: int = 0,
-) -> "Model | Comparison":
+) -> Model | Comparison:
     """Learn to estimate `target`, a number or a label, from the table's other columns.
 
     `settings` change a published `recipe`. `kind`, "number" or "label", overrides the guess. `split` is the share
@@ -47,8 +45,6 @@ def fit(
         raise InputError(_("`seed` takes a whole number from 0 up."))
     task = Task.of(data, target, kind, inputs, station, sample_type)
     if compare:
-        from clearwell.learning.comparing import compare_recipes
-
         if save is not None:
             raise InputError(_("`compare` ranks recipes and saves none. Fit the best one with `recipe` and `save`."))
         return compare_recipes(task, compare, recipe, settings, split, range(seed, seed + seeds), equal)
@@ -61,16 +57,16 @@ def fit(
 def fit_task(task: Task, recipe: str, settings: Mapping[str, Any] | None, split: Any, seed: int) -> Model:
     chosen, everything = recipe_named(recipe, settings), np.arange(len(task.y))
     test = task.held_out(split, seed)
-    if task.labels and len(np.unique(task.y[~test])) < 2 + (len(task.y) == len(task.labels)) * len(task.y):
-        test[:] = False  # as in a table with one sample of each class
+    if _too_few_labels(task, ~test):
+        test[:] = False
     progress.report(_("Training on all rows"), 0.05)
-    learner = tested = Learner.fit(task, everything, chosen, seed)
-    how = "latest" if task.times is not None else "last rows" if test[-test.sum() :].all() else "random"
+    learner = Learner.fit(task, everything, chosen, seed)
+    how, training = _how_held_out(task, test), ~test
     if test.any():
         progress.report(_("Training without the test rows"), 0.55)
-        tested = Learner.fit(task, everything[~test], chosen, seed)
+        tested = Learner.fit(task, everything[training], chosen, seed)
     else:
-        test, how = ~test, "training"
+        tested, test = learner, training
     if chosen:
         learner = learner.calibrated(tested.core.predict(task.x[test]), task.y[test])
     bounds = physical_bounds(task.target, task.y)
@@ -89,7 +85,7 @@ def fit_task(task: Task, recipe: str, settings: Mapping[str, Any] | None, split:
             rows=task.rows[test],
             observed=task.y[test],
             predicted=predicted if task.labels else np.clip(predicted, *bounds),
-            naive=naive_answer(task, test if test.all() else ~test),
+            naive=task.naive_answer(training),
             how=how,
         ),
         importance=_importance(task, learner, seed),
@@ -97,8 +93,20 @@ def fit_task(task: Task, recipe: str, settings: Mapping[str, Any] | None, split:
     )
 
 
-def naive_answer(task: Task, rows: np.ndarray) -> float:
-    return float(np.bincount(task.y[rows]).argmax() if task.labels else np.median(task.y[rows]))
+def _too_few_labels(task: Task, training: np.ndarray) -> bool:
+    """Whether holding rows out would leave no labels to tell apart, or take a label's only sample."""
+    if task.labels is None:
+        return False
+    is_one_sample_each = len(task.y) == len(task.labels)
+    return is_one_sample_each or len(np.unique(task.y[training])) < 2
+
+
+def _how_held_out(task: Task, test: np.ndarray) -> str:
+    if not test.any():
+        return "training"
+    if task.times is not None:
+        return "latest"
+    return "last rows" if test[-test.sum() :].all() else "random"
 
 
 def _importance(task: Task, learner: Learner, seed: int) -> dict[str, float]:

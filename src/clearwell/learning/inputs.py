@@ -71,13 +71,12 @@ def choose_inputs(
     else:
         columns, reasons = [], dict[str, list[str]]()
         for column in samples.columns:
-            if (
-                column is not target
-                and column.name not in ("time", "station", "sample_type")
-                and not column.name.endswith("_flag")
-            ):
-                reason = _unfit(column, table[column.name])
-                reasons.setdefault(reason, []).append(column.name) if reason else columns.append(column)
+            if column is target or column.name in ("time", "station", "sample_type") or column.name.endswith("_flag"):
+                continue
+            if reason := _unfit(column, table[column.name]):
+                reasons.setdefault(reason, []).append(column.name)
+            else:
+                columns.append(column)
         if len(columns) > 1 and (
             twins := [c for c in columns if _restates(c, table[c.name], target, table[target.name], is_label)]
         ):
@@ -98,18 +97,22 @@ def choose_inputs(
     return [Input.of(column, table[column.name]) for column in columns]
 
 
+def _role(column: Column) -> str | None:
+    ranked = words.role_of(column.header)
+    return ranked[0] if ranked else None
+
+
 def _unfit(column: Column, values: pd.Series) -> str | None:
     known = values.dropna()
     if known.nunique() < 2:
         return _("they are empty or never change")
-    role = (words.role_of(column.header) or "-")[0]
-    if role == "verdict":
+    if _role(column) == "verdict":
         return _("they are verdicts on the sample")
     return _("they are ids or free text") if is_id(column, values) else None
 
 
 def is_id(column: Column, values: pd.Series) -> bool:
-    known, role = values.dropna(), (words.role_of(column.header) or "-")[0]
+    known, role = values.dropna(), _role(column)
     if column.key or role == "year":
         return False
     if role in ("id", "station_code") or ID_WORDS.search(column.header):
@@ -144,7 +147,7 @@ def _restates(column: Column, values: pd.Series, target: Column, outcomes: pd.Se
     if x.dtype.kind not in "iuf" or x.nunique() < 2:
         return False
     in_step = abs(x.rank().corr(y.rank()))
-    in_proportion = np.abs(x - y * (x.mean() / (y.mean() or np.nan))).max() <= 0.002 * x.abs().max()
+    in_proportion = y.mean() != 0 and np.abs(x - y * (x.mean() / y.mean())).max() <= 0.002 * x.abs().max()
     is_exact = (
         in_proportion or abs(x.corr(y)) > 1 - 1e-9 or (in_step > 1 - 1e-12 and len(pairs) >= 40 and not column.key)
     )

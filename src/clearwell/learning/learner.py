@@ -1,8 +1,9 @@
 """Training any recipe on some rows of a task, behind one `predict`."""
 
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import ConfigDict, Field
 from scipy.special import stdtrit
 
 from clearwell.learning.auto import Blend
@@ -15,11 +16,13 @@ from clearwell.learning.task import Task
 
 
 class Learner(Stored):
-    """`margins` are the 90% interval's offsets on the warped scale. `sharpness` calibrates the probabilities."""
+    """`margins` are the 90% interval's offsets on the transformed scale. `sharpness` calibrates probabilities."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     core: Blend | Published
     is_label: bool
-    warp: Transform
+    transform: Annotated[Transform, Field(alias="warp")]  # its key in format 1
     margins: tuple[float, float] = (0, 0)
     sharpness: float = 1
 
@@ -27,16 +30,16 @@ class Learner(Stored):
     def fit(cls, task: Task, rows: np.ndarray, recipe: Recipe | None, seed: int) -> Self:
         """`auto` calibrates itself on its folds; a published recipe must be `calibrated` on held-out rows."""
         x, y, is_label = task.x[rows], task.y[rows], task.labels is not None
-        warp = Transform() if is_label or recipe else Transform.suited_to(y)
-        targets = warp.apply(y)[:, None] if task.labels is None else _one_hot(y, len(task.labels))
+        transform = Transform() if is_label or recipe else Transform.suited_to(y)
+        targets = transform.apply(y)[:, None] if task.labels is None else _one_hot(y, len(task.labels))
         if recipe:
-            return cls(core=Published.fit(recipe, x, targets, is_label, seed), is_label=is_label, warp=warp)
+            return cls(core=Published.fit(recipe, x, targets, is_label, seed), is_label=is_label, transform=transform)
         blend, held_out = Blend.fit(x, targets, is_label, task.folds(rows, seed), seed)
-        return cls(core=blend, is_label=is_label, warp=warp).calibrated(held_out, y)
+        return cls(core=blend, is_label=is_label, transform=transform).calibrated(held_out, y)
 
     def calibrated(self, outputs: np.ndarray, y: np.ndarray) -> Self:
         if not self.is_label:
-            return self.model_copy(update={"margins": margins(self.warp.apply(y) - outputs[:, 0])})
+            return self.model_copy(update={"margins": margins(self.transform.apply(y) - outputs[:, 0])})
 
         def surprise(sharpness: float) -> float:
             chances = _probabilities(outputs, sharpness)[np.arange(len(y)), y]
@@ -49,7 +52,9 @@ class Learner(Stored):
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Numbers, or the positions of labels."""
-        return self.probabilities(x).argmax(axis=1) if self.is_label else self.warp.undo(self.core.predict(x)[:, 0])
+        if self.is_label:
+            return self.probabilities(x).argmax(axis=1)
+        return self.transform.undo(self.core.predict(x)[:, 0])
 
     @property
     def curves(self) -> list[Curve]:

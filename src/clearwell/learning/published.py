@@ -49,15 +49,18 @@ class Published(Stored):
             components = Components.of_table(standardiser.apply(x), recipe.variance)
             x = components.scores(standardiser.apply(x))
         input_scaler, target_scaler = Scaler.to_range(x), None if is_label else Scaler.to_range(y)
-        weight = ~np.isnan(y) / (np.arange(len(y), 0, -1.0)[:, None] if recipe.recency else 1.0)
+        weight = (~np.isnan(y)).astype(float)
+        if recipe.recency:
+            weight /= np.arange(len(y), 0, -1.0)[:, None]
         if target_scaler:
             y = 0.5 + 0.4 * target_scaler.apply(y) if recipe.output == "logistic" else target_scaler.apply(y)
         data, rng = (input_scaler.apply(x), y, weight), np.random.default_rng(seed)
-        hidden = (
-            _searched_size(recipe, data, rng)
-            if recipe.structure_steps
-            else recipe.hidden or _tried_size(recipe, data, rng)
-        )
+        if recipe.structure_steps:
+            hidden = _searched_size(recipe, data, rng)
+        elif recipe.hidden:
+            hidden = recipe.hidden
+        else:
+            hidden = _tried_size(recipe, data, rng)
         objective = _objective(recipe, hidden, data)
         return cls(
             recipe=recipe,
@@ -145,10 +148,10 @@ def _tried_size(recipe: Recipe, data: Table, rng: np.random.Generator) -> int:
         return base + 1
 
     def error(hidden: int) -> float:
-        taught, tested = (
+        training, validation = (
             _objective(recipe, hidden, (data[0][rows], data[1][rows], data[2][rows])) for rows in (~aside, aside)
         )
-        return tested.value(_trained(recipe, taught, rng)[0])
+        return validation.value(_trained(recipe, training, rng)[0])
 
     return min(range(base + 1, base + 11), key=error)
 

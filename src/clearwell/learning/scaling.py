@@ -1,11 +1,14 @@
 """Putting columns on the scale that a model learns on. Everything here is fitted on training rows only."""
 
 import warnings
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
 from clearwell.learning.stored import Array, Stored
+
+_Statistic = Callable[[np.ndarray, int], np.ndarray]  # of a table, along an axis
 
 
 class Transform(Stored):
@@ -29,11 +32,11 @@ class Transform(Stored):
         # Below zero, which training never saw, it goes on as a straight line.
         return np.log(np.maximum(values, 0) + self.shift) + np.minimum(values, 0) / self.shift
 
-    def undo(self, warped: np.ndarray) -> np.ndarray:
+    def undo(self, transformed: np.ndarray) -> np.ndarray:
         if self.shift is None:
-            return warped
+            return transformed
         zero = np.log(self.shift)
-        return np.exp(np.clip(warped, zero, 200)) - self.shift + np.minimum(warped - zero, 0) * self.shift
+        return np.exp(np.clip(transformed, zero, 200)) - self.shift + np.minimum(transformed - zero, 0) * self.shift
 
 
 class Scaler(Stored):
@@ -58,10 +61,10 @@ class Scaler(Stored):
         return cls._from(table, middle, lambda table, axis: np.nanmax(table, axis) - middle(table, axis), None)
 
     @classmethod
-    def _from(cls, table: np.ndarray, centre_of: object, spread_of: object, clip: float | None) -> Self:
+    def _from(cls, table: np.ndarray, centre_of: _Statistic, spread_of: _Statistic, clip: float | None) -> Self:
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a column may be all missing
-            centre, spread, fill = (np.nan_to_num(of(table, 0)) for of in (centre_of, spread_of, np.nanmedian))  # type: ignore[operator]
-        # A column that never varied has taught nothing, so it gets no say later either.
+            centre, spread, fill = (np.nan_to_num(of(table, 0)) for of in (centre_of, spread_of, np.nanmedian))
+        # Nothing was learned from a column that never varied, so it gets no say later either.
         return cls(centre=centre, spread=np.where(spread > 1e-9 * np.abs(centre), spread, 0), fill=fill, clip=clip)
 
     def apply(self, table: np.ndarray) -> np.ndarray:

@@ -114,6 +114,10 @@ class Task:
             )
         return test
 
+    def naive_answer(self, rows: np.ndarray) -> float:
+        """The commonest label among these rows, or their median."""
+        return float(np.bincount(self.y[rows]).argmax() if self.labels else np.median(self.y[rows]))
+
     def _shuffled(self, rows: np.ndarray, seed: int) -> np.ndarray:
         """Shuffle so that every stretch holds each label in proportion, and a label's only row comes first."""
         rows = np.random.default_rng(seed).permutation(rows)
@@ -128,10 +132,10 @@ class Task:
         if self.times is not None:
             return np.arange(len(rows)) * count // len(rows)
         shuffled = np.random.default_rng(seed).permutation(len(rows))
+        if self.labels:
+            shuffled = shuffled[np.argsort(self.y[rows][shuffled], kind="stable")]
         folds = np.empty(len(rows), int)
-        folds[shuffled[np.argsort(self.y[rows][shuffled], kind="stable")] if self.labels else shuffled] = (
-            np.arange(len(rows)) % count
-        )
+        folds[shuffled] = np.arange(len(rows)) % count
         return folds
 
 

@@ -34,10 +34,11 @@ def scenario_water(
     rng, clock = np.random.default_rng([seed, 1]), _hours(hours, period)
     season, phase = rng.uniform(6, 27), rng.uniform(0, 24)
     start, rise, fall = storm_at or rng.uniform(12, 22), rng.uniform(1, 4), rng.uniform(5, 10)
-    shape = np.sin(np.pi / 2 * np.clip((clock - start) / rise, 0, 1)) ** 2 * np.exp(
-        -np.maximum(clock - start - rise, 0) / fall
-    )
-    shape *= name == "storm"
+    if name == "storm":
+        rising = np.sin(np.pi / 2 * np.clip((clock - start) / rise, 0, 1)) ** 2
+        shape = rising * np.exp(-np.maximum(clock - start - rise, 0) / fall)
+    else:
+        shape = np.zeros(len(clock))
     water = pd.DataFrame(index=clock * 3600)
     water["turbidity"] = plant.turbidity * np.exp(_wander(rng, clock, 0.1, 12)) + rng.uniform(80, 200) * shape
     water["temp"] = (plant.temperature or season) + 0.7 * np.sin(2 * np.pi * (clock + phase) / 24)
@@ -66,9 +67,9 @@ def _completed(plant: Plant, water: pd.DataFrame, rng: np.random.Generator) -> p
         water["temp"], water["turbidity"], _wander(rng, clock, 1, 24), _wander(rng, clock, 1, 24)
     )
     for name in (*SENSORS, "flow", "contactor_flow", "alum", "ozone"):
-        noise = 1 + plant.noise * (0.2 if name in ("temp", "flow", "contactor_flow") else 1) * rng.standard_normal(
-            len(water)
-        )
+        is_steady = name in ("temp", "flow", "contactor_flow")
+        size = 0.2 * plant.noise if is_steady else plant.noise
+        noise = 1 + size * rng.standard_normal(len(water))
         water[f"seen_{name}"] = water.get(name, 1) * noise  # for the two outlets, just the factor
     return water
 
@@ -92,10 +93,10 @@ def file_water(plant: Plant, data: Data, seed: int, period: float, notes: list[s
     clock = _hours(hours[-1], period)
     given = {name: np.interp(clock, hours[values.notna()], values.dropna()) for name, values in table.items()}
     water = pd.DataFrame({"temp": plant.temperature or 18.0, "flow": 1.0} | given, index=clock * 3600)
-    water["turbidity"], water["flow"] = (
-        water["turbidity"].clip(lower=0.1),
-        (water["flow"] / (water["flow"].mean() or 1)).clip(0.2, 2),
-    )
+    water["turbidity"] = water["turbidity"].clip(lower=0.1)
+    if usual_flow := water["flow"].mean():
+        water["flow"] /= usual_flow
+    water["flow"] = water["flow"].clip(0.2, 2)
     rng = np.random.default_rng([seed, 1])
     water["doc"] = plant.doc * np.exp(_wander(rng, clock, 0.06, 48))
     notes += samples.provenance
@@ -106,7 +107,8 @@ def file_water(plant: Plant, data: Data, seed: int, period: float, notes: list[s
 def simulated_records(plant: Plant, rows: int = 1000, seed: int = 0, around: pd.Series | None = None) -> pd.DataFrame:
     """Raw water of all seasons, with the right doses give or take 10%. `around` widens it to a user's turbidities."""
     rng = np.random.default_rng([seed, 2])
-    storm = (rng.random(rows) < 0.4) * rng.random(rows)
+    is_stormy = rng.random(rows) < 0.4
+    storm = np.where(is_stormy, rng.random(rows), 0)
     water = pd.DataFrame(
         {"turbidity": plant.turbidity * np.exp(rng.normal(0, 0.25, rows)) + storm * rng.uniform(80, 220, rows)}
     )
