@@ -5,6 +5,7 @@ import pytest
 import clearwell
 from clearwell import InputError
 from clearwell.examples.sewage import PEAK, TOTAL, simulated_city
+from clearwell.planning.scenarios import years_in
 
 CITY = simulated_city(years=36)
 PAST, FUTURE = CITY[:16], CITY[16:].drop(columns=[TOTAL, PEAK])
@@ -102,3 +103,30 @@ def test_a_published_recipe():
 def test_bad_input_is_named(history, options, message):
     with pytest.raises(InputError, match=message):
         clearwell.plan(history, TOTAL, **options)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "2030,2035",
+        "2030年、2035年",
+        "２０３０ ２０３５",
+        "2035，2030",
+        "2030年和2035年",
+        [2030.0, "2035年"],
+        np.array([2030, 2035]),
+    ],
+)
+def test_years_as_people_type_them(given):
+    assert years_in(given) == [2030, 2035]
+
+
+@pytest.mark.parametrize("given", ["2030-2035", "2030至2035年", "2030年～2035年", "2030 to 2035", range(2030, 2036)])
+def test_a_range_of_years(given):
+    assert years_in(given) == [2030, 2031, 2032, 2033, 2034, 2035]
+
+
+@pytest.mark.parametrize("given", ["soon", "30", "2035-2030", "2030-", "20302035", 2030.5, [2030, None]])
+def test_what_is_no_year_is_refused(given):
+    with pytest.raises(InputError, match="`years`"):
+        years_in(given)

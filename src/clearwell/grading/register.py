@@ -1,12 +1,14 @@
 """The station register: each station's city, basin, kind of water and target class."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
 from clearwell.output import PathLike
+from clearwell.tables import read
 from clearwell.tables.grid import row_place
 from clearwell.tables.settings_files import read_settings
 from clearwell.water.spelling import squash
@@ -19,6 +21,30 @@ _HEADERS = {
     "water": ("type", "kind", "river or lake", "water body", "水体类型", "类型", "断面类型"),
     "target": ("target class", "goal", "目标", "目标类别", "水质目标", "目标水质"),
 }
+_MOST_BYTES = 5_000_000  # several times a register of every national section, so a large upload is never read twice
+
+
+def is_register(path: PathLike) -> bool:
+    """Whether a file lists stations, one to a row, with their city, basin, water or target, and holds no samples."""
+    file = Path(path)
+    if not file.is_file() or file.stat().st_size > _MOST_BYTES:
+        return False
+    try:
+        table = read_settings(path, _HEADERS)[1].drop_duplicates()
+    except InputError:
+        return False
+    describes_stations = table.drop(columns="station").ne("").any(axis=None)
+    return bool(describes_stations and table["station"].map(squash).is_unique and not _holds_samples(path))
+
+
+def _holds_samples(path: PathLike) -> bool:
+    """A register may have numbers of its own, such as a catchment's area, but they are neither dated nor indicators."""
+    try:
+        samples = read(path)
+    except InputError:
+        return False
+    is_dated = "time" in samples.table or samples.yearless is not None
+    return any(column.key or (is_dated and column.is_reading) for column in samples.columns)
 
 
 def read_register(data: PathLike | pd.DataFrame, standard: Standard) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from clearwell.messages import _, listed
 from clearwell.planning import usual
 from clearwell.planning.growth import PHASE_IN_YEARS, Growth, sudden_steps, with_interval, yearly_growth
 from clearwell.planning.results import Plan
-from clearwell.planning.scenarios import MAX_YEARS_AHEAD, by_year, driver_paths, read_scenarios
+from clearwell.planning.scenarios import MAX_YEARS_AHEAD, Years, by_year, driver_paths, read_scenarios, years_in
 from clearwell.tables import Data, Samples, as_samples
 from clearwell.tables.selection import numeric_column, one_series
 
@@ -31,7 +31,7 @@ def plan(
     target: str | Sequence[str],
     *,
     scenario: Any = None,
-    years: int | Sequence[int] | None = None,
+    years: Years | None = None,
     drivers: Sequence[str] | None = None,
     coefficient: float = 0.8,
     peaking: float | None = None,
@@ -132,11 +132,9 @@ def _drivers(
     return [Input.of(samples.column(name), past[name]) for name in usable]
 
 
-def _planning_years(years: int | Sequence[int] | None, scenarios: dict[str, pd.DataFrame], last: int) -> list[int]:
+def _planning_years(years: Years | None, scenarios: dict[str, pd.DataFrame], last: int) -> list[int]:
     stated = {int(year) for given in scenarios.values() for year in given.index}
-    wanted = sorted(
-        {int(year) for year in np.atleast_1d(years)} if years is not None else stated or range(last + 1, last + 11)
-    )
+    wanted = sorted(stated or range(last + 1, last + 11)) if years is None else years_in(years)
     if not wanted or wanted[0] <= last or wanted[-1] > last + MAX_YEARS_AHEAD:
         raise InputError(
             _("Planning years must be from {first} to {last}.", first=last + 1, last=last + MAX_YEARS_AHEAD)

@@ -1,9 +1,9 @@
 """Yearly tables, and the future path of each driver."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,34 @@ from clearwell.tables import Samples, as_samples
 from clearwell.tables.grid import as_text
 from clearwell.tables.long import fill_merged
 from clearwell.tables.options import column_as
-from clearwell.water.spelling import squash
+from clearwell.water.spelling import plain, squash
 
 MAX_YEARS_AHEAD = 60
+Years: TypeAlias = int | str | Iterable[int | str]
+
+
+def years_in(given: Years) -> list[int]:
+    """Read planning years as people type them. Each comes once, in order.
+
+    >>> years_in("2030年、2035年"), years_in([2040, "2030至2032年"])
+    ([2030, 2035], [2030, 2031, 2032, 2040])
+    """
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return sorted({year for item in items for year in _years_in_text(str(item))})
+
+
+def _years_in_text(text: str) -> list[int]:
+    bare = re.sub(r"年度?|(?<=\d{4})\.0\b", " ", plain(text).lower())
+    bare = re.sub(r"\s*(?:[-‐–—−~〜]+|至|到|to)\s*", "-", bare)
+    years: list[int] = []
+    for part in re.sub(r"[,、;。和及与]|and", " ", bare).split():
+        span = re.fullmatch(r"([12]\d{3})(?:-([12]\d{3}))?", part)
+        if span is None or int(span[2] or span[1]) < int(span[1]):
+            raise InputError(
+                _("`years` takes years such as 2030, 2035, or a range such as 2030-2035, and not {text!r}.", text=text)
+            )
+        years += range(int(span[1]), int(span[2] or span[1]) + 1)
+    return years
 
 
 def by_year(samples: Samples, table: pd.DataFrame) -> pd.DataFrame:
