@@ -1,21 +1,20 @@
-"""A result as HTML: its answer, then the chart, then the detail."""
+"""A result as HTML: its answer and remarks, then the charts, the tables and the notes."""
 
 import json
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 import jinja2
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
+from clearwell.jobs import in_titles
 from clearwell.messages import _, language
-from clearwell.reports.titles import for_people
+from clearwell.reports.grid import PAGE_ROWS, grid
 from clearwell.results import Result
-from clearwell.titles import table_title
 
-_MOST_ROWS, _MOST_COLUMNS = 200, 120
-_LEADING = ("columns", "overview", "measures", "by_step", "dose_table", "basins")
+# Users' text is escaped, so none of these can come from it.
+_CHART, _GRID, _BEFORE_TABLES = '<div class="chart"', '<section class="listing"', "<!-- tables -->"
 
 
 @cache
@@ -24,12 +23,14 @@ def _templates() -> jinja2.Environment:
         loader=jinja2.PackageLoader("clearwell.reports"), autoescape=True, trim_blocks=True
     )
     environment.globals |= {"_": _, "chart_words": chart_words}
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 
 
 def chart_words() -> str:
-    """Our words for those of Plotly's toolbar and tips, as JSON."""
+    """Our words for those of Plotly's toolbar and tips, and a saved picture's name, as JSON."""
     words = {
+        "filename": _("clearwell-chart"),
         "Download plot": _("Save as a picture"),
         "Zoom": _("Zoom"),
         "Pan": _("Pan"),
@@ -44,35 +45,49 @@ def chart_words() -> str:
 
 
 def asset(name: str) -> str:
-    return files("clearwell.reports").joinpath("templates", name).read_text(encoding="utf-8")
+    return files("clearwell.reports").joinpath("templates", *name.split("/")).read_text(encoding="utf-8")
 
 
-def _parts(result: Result, figures: list[Figure]) -> dict[str, Any]:
-    # The table that says most comes first.
-    named = sorted({"table": result.table, **result.details}.items(), key=lambda item: item[0] not in _LEADING)
-    tables = [
-        {
-            "title": table_title(name),
-            "texts": for_people(table.iloc[:_MOST_ROWS, :_MOST_COLUMNS]),
-            "numeric": [kind.kind in "iuf" for kind in table.dtypes],
-            "more": max(len(table) - _MOST_ROWS, 0),
-        }
-        for name, table in named
-        if not table.empty
-    ]
-    leading = int(named[0][0] in _LEADING)
-    return {"result": result, "figures": [figure.to_json() for figure in figures], "tables": tables, "leading": leading}
+def scripts() -> str:
+    """All the JavaScript that a body needs, but for Plotly. It does nothing on a page with no chart or table."""
+    return _grid_scripts() + asset("charts.js")
+
+
+def _grid_scripts() -> str:
+    licence = f"/* Tabulator\n{asset('tabulator/LICENSE')}*/"  # it must go with every copy, and a report is one
+    return "\n".join([licence, asset("tabulator/tabulator.min.js"), asset("grid.js")])
+
+
+def styles() -> str:
+    return "\n".join(map(asset, ("tabulator/tabulator.min.css", "style.css", "grid.css")))
 
 
 def body(result: Result, figures: list[Figure]) -> str:
-    return _templates().get_template("result.html").render(_parts(result, figures))
+    template = _templates().get_template("result.html")
+    return template.render(
+        headline=in_titles(result.headline),
+        remarks=[in_titles(remark) for remark in result.remarks],
+        figures=[figure.to_json() for figure in figures],
+        grids=[grid(listing) for listing in result.listings if not listing.table.empty],
+        page_rows=PAGE_ROWS,
+        notes=[in_titles(note) for note in result.notes],
+    )
+
+
+def split_body(body: str) -> tuple[str, str]:
+    """Cut a body between its charts and its tables. One that version 0.1 stored is cut at its first table's title."""
+    for mark in (_BEFORE_TABLES, "<h2>"):
+        before, found, after = body.partition(mark)
+        if found:
+            return before, found + after
+    return body, ""
 
 
 def page(body: str) -> str:
     """Wrap a body with all that it needs to open offline."""
-    scripts = [get_plotlyjs(), asset("charts.js")] if "data-figure" in body else []
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(body=body, style=asset("style.css"), scripts=scripts, language=language())
-    )
+    needed = []
+    if _GRID in body:
+        needed.append(_grid_scripts())
+    if _CHART in body:
+        needed += [get_plotlyjs(), asset("charts.js")]
+    return _templates().get_template("page.html").render(body=body, style=styles(), scripts=needed, language=language())
