@@ -219,7 +219,9 @@ def test_a_slip_on_the_command_line_is_named_in_the_users_language(run, argument
     assert message in err
 
 
-@pytest.mark.parametrize(("flag", "name"), [("--save", "last-year.csv"), ("--out", "alum.json"), ("--out", "last-year.csv")])
+@pytest.mark.parametrize(
+    ("flag", "name"), [("--save", "last-year.csv"), ("--out", "alum.json"), ("--out", "last-year.csv")]
+)
 def test_an_output_never_replaces_a_file_of_another_kind(run, flag, name):
     shutil.copy(STORED / "station.csv", "last-year.csv")
     shutil.copy(STORED / "dose.json", "alum.json")
