@@ -6,6 +6,7 @@ import pytest
 import clearwell
 from clearwell import InputError
 from clearwell.tables import ReadOptions, headers_in, wording, words
+from clearwell.tables.settings_files import find_standard
 from clearwell.tables.zones import zone_named
 from clearwell.water.headers import likeliest_keys
 from clearwell.water.indicators import indicators
@@ -74,6 +75,11 @@ def test_what_may_be_a_unit_in_the_header_is_not_passed_over(header):
 def test_a_correction_keeps_what_it_does_not_replace(header, meaning, value):
     samples = corrected(header, meaning)
     assert samples.table[samples.readings[0]][0] == pytest.approx(value)
+
+
+def test_a_limit_in_a_unit_that_is_not_known_is_refused():
+    with pytest.raises(InputError, match="ug cannot be converted to mg/L"):
+        find_standard(pd.DataFrame({"indicator": ["Lead"], "max": [10], "unit": ["ug"]}))
 
 
 def test_an_assumed_unit_is_said():

@@ -179,7 +179,7 @@ def test_several_files_share_a_date_order_and_overlap_once(saved):
         ("date,flow,DO\n2024-01-13,980,8\n2024-01-14,1,210,8\n2024-01-15,970,8\n", "row 3 has 4 fields"),
         ('date,note,DO\n2024-01-13,"open,8\n2024-01-14,x,8\n2024-01-15,y,8\n', "row 2.*quotation"),
         ("date;flow\n2024-01-13;1,210\n", "row 2.*`decimal="),
-        ("date,DO\n03/04/2024,8\n", "`date_order`"),
+        ("date,DO\n03/04/2024,8\n", '`date_order="dmy"`'),
         ("date,DO\n13/04/2024,8\n14/04/2024,8\n04/15/2024,8\n", "row 4.*one way"),
         ("2024年报\n日期,DO\n11月,8\n12月,8\n1月,8\n", "New Year"),
         ("a\x00b\x01\x02" * 9, "neither a workbook nor text"),

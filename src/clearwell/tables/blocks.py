@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from clearwell.messages import _, ngettext
 from clearwell.tables import words
 from clearwell.tables.columns import note_displaced, read_columns
 from clearwell.tables.corrections import is_role, meanings_by_position
-from clearwell.tables.described import Column
+from clearwell.tables.described import KEYS, Column
 from clearwell.tables.flags import SUFFIX, Flags
 from clearwell.tables.grid import Account, Block, as_text, distinct_cells, map_distinct, where_distinct
 from clearwell.tables.long import fill_merged, is_long, stack_sample_types, widen
@@ -38,8 +38,8 @@ def reshaped(block: Block, corrections: Mapping[str, str], account: Account) -> 
     """Make each row one sample."""
     block = stack_sample_types(block)
     if is_long(block.headers):
-        return widen(block, _roles(block, meanings_by_position(block.names, corrections)), account)
-    return block
+        block = widen(block, _roles(block, meanings_by_position(block.names, corrections)), account)
+    return _with_titled_number(block)
 
 
 def read_block(block: Block, options: ReadOptions, account: Account, order: str | None, keep_rows: bool) -> Part:
@@ -60,7 +60,8 @@ def read_block(block: Block, options: ReadOptions, account: Account, order: str 
         if times.values is not None:
             keys["time"], sources["time"] = _on_one_clock(times, station, account).array, found.used
     if station is not None:
-        keys["station"], sources["station"] = station.array, [] if at is None else [at]
+        keys["station"] = station.array
+        sources["station"] = [] if at is None else [at]
     if (typed := _sample_types(block, roles, meanings)) is not None:
         types, at = typed
         taken.append(at)
@@ -103,21 +104,32 @@ def _is_written_once(time: TimeColumns, station: pd.Series | None) -> bool:
 def _note_displaced_keys(block: Block, meanings: dict[int, str], taken: list[int], account: Account) -> None:
     by_header = words.columns_by_role(block.headers)
     for chosen, meaning in meanings.items():
-        if meaning not in ("time", "station", "sample_type") or chosen not in taken:
+        if meaning not in KEYS or chosen not in taken:
             continue
         rivals = [at for at in by_header.get(meaning, []) if at not in meanings]
         if rivals and rivals[0] not in taken:
             note_displaced(block.names[rivals[0]], block.names[chosen], role_name(meaning), account)
 
 
+def _labels_in_titles(block: Block) -> list[tuple[str, str]]:
+    pattern = r"([^\s:]+(?: [a-z]+)?)\s*:\s*(\S+(?: \d+:\S+| [^\s:]+(?!\S|\s*:))*)"
+    return [pair for title in block.titles for pair in re.findall(pattern, plain(title))]
+
+
 def _labelled_in_titles(block: Block, role: str) -> str | None:
-    for title in block.titles:
-        for label, value in re.findall(
-            r"([^\s:]+(?: [a-z]+)?)\s*:\s*(\S+(?: \d+:\S+| [^\s:]+(?!\S|\s*:))*)", plain(title)
-        ):
-            if words.role(label) == role:
-                return value
-    return None
+    return next((value for label, value in _labels_in_titles(block) if words.role(label) == role), None)
+
+
+def _with_titled_number(block: Block) -> Block:
+    """A laboratory's report on one sample has that sample's number above the table."""
+    if len(block.body) != 1:
+        return block
+    for label, value in _labels_in_titles(block):
+        if words.role(label) == "id" and words.names_a_number(label) and label not in block.headers:
+            body = block.body.set_axis(range(1, len(block.headers) + 1), axis=1)
+            body.insert(0, 0, value)
+            return replace(block, headers=[label, *block.headers], body=body)
+    return block
 
 
 def _time_in_titles(block: Block) -> TimeColumns | None:
@@ -133,20 +145,23 @@ def _stations(
     at = next((at for at in named if any(distinct_cells(block.body.iloc[:, at])[1])), None)
     if at is None:
         titled = _labelled_in_titles(block, "station")
-        return None if titled is None else pd.Series(titled, block.body.index, "str"), None
+        if titled is None:
+            return None, None
+        return pd.Series(titled, block.body.index, "str"), None
     station = fill_merged(map_distinct(block.body.iloc[:, at], lambda name: " ".join(name.lstrip("'").split())))
     if time is None:
         return station, at
     # Two stations may share a name. They show as readings at one time with different codes, rivers or cities.
-    for other in [
-        other for role in ("station_code", "area", "water_body") for other in roles.get(role, []) if other != at
-    ]:
+    details = [other for role in ("station_code", "area", "water_body") for other in roles.get(role, []) if other != at]
+    for other in details:
         detail = fill_merged(as_text(block.body.iloc[:, other]))
         rows = pd.DataFrame({"station": station.array, "detail": detail.array})
-        if len(rows[rows["detail"] != ""].drop_duplicates()) > station.nunique():
-            rows = rows.assign(when=0 if other in roles.get("station_code", []) else time.day.array).drop_duplicates()
-            shared = station.isin(rows["station"][rows.duplicated(["station", "when"])]) & (detail != "")
-            station = station.mask(shared, station + " (" + detail + ")")
+        if len(rows[rows["detail"] != ""].drop_duplicates()) <= station.nunique():
+            continue
+        is_code = other in roles.get("station_code", [])  # two codes are two stations, at whatever times
+        rows = rows.assign(when=0 if is_code else time.day.array).drop_duplicates()
+        shared = station.isin(rows["station"][rows.duplicated(["station", "when"])]) & (detail != "")
+        station = station.mask(shared, station + " (" + detail + ")")
     return station, at
 
 
@@ -235,18 +250,22 @@ def _rows_to_keep(
     blank = is_blank(table) & keep
     account.skip(block.place, block.body[blank], _("blank or control sample"))
     keep &= ~blank
-    if time is not None and "time" in table and (undated := table["time"].isna().to_numpy() & keep).any():
-        worded = undated & as_text(time.day).str.fullmatch(r"[^\d]*[^\W\d][^\d]*").to_numpy(bool)
-        account.skip(block.place, block.body[worded], _("a word in place of the time"))
-        keep &= ~worded
-        if (undated := undated & keep).any():
-            account.note(
-                ngettext(
-                    "{n} row has no readable time ({place}: {text!r}).",
-                    "{n} rows have no readable time (first: {place}: {text!r}).",
-                    int(undated.sum()),
-                    place=block.at(table.index[undated][0]),
-                    text=as_text(time.day[undated]).iloc[0],
-                )
+    if time is None or "time" not in table:
+        return keep
+    undated = table["time"].isna().to_numpy() & keep
+    if not undated.any():
+        return keep
+    worded = undated & as_text(time.day).str.fullmatch(r"[^\d]*[^\W\d][^\d]*").to_numpy(bool)
+    account.skip(block.place, block.body[worded], _("a word in place of the time"))
+    undated &= ~worded
+    if undated.any():
+        account.note(
+            ngettext(
+                "{n} row has no readable time ({place}: {text!r}).",
+                "{n} rows have no readable time (first: {place}: {text!r}).",
+                int(undated.sum()),
+                place=block.at(table.index[undated][0]),
+                text=as_text(time.day[undated]).iloc[0],
             )
-    return keep
+        )
+    return keep & ~worded

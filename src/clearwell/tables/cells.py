@@ -25,6 +25,7 @@ _READING = re.compile(
     r"(?:e(?P<e>[-+]?\d{1,3})|\s*[×x*·]\s*10\s*\^?(?P<times>[-+]?\d{1,2})|(?<=10)\^(?P<power>[-+]?\d{1,2}))?"
     r"(?:\s*(?:±|\+/-)\s*[\d.,]+)?\s*(?P<suffix>.*)"
 )
+_SIDES = {None: "", "<": "<", "小于": "<", "低于": "<", ">": ">", "大于": ">", "高于": ">"}
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+"
 EITHER_MARK = r"[1-9]\d{0,2}[.,]\d{3}"  # 1,234 or 1.234: a decimal or a thousand
 
@@ -61,20 +62,19 @@ def parse_cell(text: str, decimal: str | None = None) -> Cell:
         return Cell(Kind.NUMBER, 0.0, "<")
     if _DETECTED.fullmatch(text):
         return Cell(Kind.NUMBER, 0.0, ">")
-    if (with_limit := re.fullmatch(r"(.+?)\s*(?:\(\s*<?|<)([^()]+)\)?", text)) and _NOT_DETECTED.fullmatch(
-        with_limit[1]
-    ):
+    with_limit = re.fullmatch(r"(.+?)\s*(?:\(\s*<?|<)([^()]+)\)?", text)
+    if with_limit and _NOT_DETECTED.fullmatch(with_limit[1]):
         text = "<" + with_limit[2]
     found = _READING.fullmatch(text)
     return _reading(found, decimal) if found else Cell(Kind.UNREAD)
 
 
 def _reading(found: re.Match[str], decimal: str | None) -> Cell:
-    qualifier = {"小于": "<", "低于": "<", "大于": ">", "高于": ">"}.get(found["side"], found["side"] or "")
+    qualifier = _SIDES[found["side"]]
     suffix, unit = found["suffix"].strip("↑↓*() "), ""
     if suffix in ("l", "u", "nd"):
         qualifier = "<"
-    elif (len(suffix) > 1 or suffix == "%") and not suffix[0].isdigit() and parse_unit(suffix):
+    elif _is_unit(suffix):
         unit = suffix
     elif suffix not in ("", "n", "j"):  # N marks a normal reading, and J an estimated one
         return Cell(Kind.UNREAD)
@@ -89,12 +89,23 @@ def _reading(found: re.Match[str], decimal: str | None) -> Cell:
         digits, proved = understood
     else:
         return Cell(Kind.UNREAD)
-    if found["power"] and digits != "10":
-        return Cell(Kind.UNREAD)
-    value = float(f"{1 if found['power'] else digits}e{exponent or 0}")
+    if found["power"]:
+        if digits != "10":
+            return Cell(Kind.UNREAD)
+        digits = "1"
+    value = float(f"{digits}e{exponent}" if exponent else digits)
     if not isfinite(value):
         return Cell(Kind.UNREAD)
-    return Cell(Kind.NUMBER, value / 2 if qualifier == "<" and value > 0 else value, qualifier, unit, proved)
+    if qualifier == "<" and value > 0:
+        value /= 2
+    return Cell(Kind.NUMBER, value, qualifier, unit, proved)
+
+
+def _is_unit(suffix: str) -> bool:
+    """A lone letter after a number is an instrument's code, and no metre."""
+    if len(suffix) < 2:
+        return suffix == "%"
+    return not suffix[0].isdigit() and parse_unit(suffix) is not None
 
 
 def _plain_digits(digits: str) -> tuple[str, str] | None:
@@ -103,9 +114,7 @@ def _plain_digits(digits: str) -> tuple[str, str] | None:
         return re.sub("[' ]", "", digits), ""
     for mark, other in (".,", ",."):
         grouped = _GROUPED.format(marks=f"{other}' ")
-        if (
-            re.fullmatch(rf"[-+]?\d*[{mark}]\d*|{grouped}(?:[{mark}]\d*)?", digits)
-            and digits.count(other) + (mark in digits) * 2 > 1
-        ):
+        proves_mark = mark in digits or digits.count(other) > 1  # a lone other mark may be the decimal one itself
+        if proves_mark and re.fullmatch(rf"[-+]?\d*[{mark}]\d*|{grouped}(?:[{mark}]\d*)?", digits):
             return re.sub(f"[{other}' ]", "", digits).replace(mark, "."), mark
     return None

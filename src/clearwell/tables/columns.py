@@ -12,7 +12,7 @@ from clearwell.tables import words
 from clearwell.tables.cells import Kind, parse_cell
 from clearwell.tables.corrections import corrected_header, is_role
 from clearwell.tables.described import KEYS, Column
-from clearwell.tables.flags import SUFFIX, Flags
+from clearwell.tables.flags import SUFFIX, UNSURE_COD, Flags
 from clearwell.tables.grid import Account, Block, as_text, distinct_cells, map_distinct
 from clearwell.tables.long import qualifier_sign
 from clearwell.tables.numbers import Numbers, decimal_mark, is_typed_number, marks_with_commas, parse_numbers
@@ -50,7 +50,8 @@ def read_columns(
     found: dict[int, Reading | pd.Series] = {}
     for at, header in headers.items():
         name, column = block.headers[at], block.body.iloc[:, at]
-        if _is_label(column, header, name, block.is_frame):
+        is_serial = "id" in (meanings.get(at), words.role(name)) or words.names_a_number(name)
+        if _is_label(column, header, name, is_frame=block.is_frame, is_serial=is_serial):
             found[at] = _as_label(column, block.is_frame)
             continue
         numbers = parse_numbers(block, at, decimal or decimal_mark(block, at, marks))
@@ -64,6 +65,8 @@ def read_columns(
         if at in own_flags:
             texts = as_text(block.body.iloc[:, own_flags[at]]).str.lstrip("'")
             numbers.flags.add((texts != "").to_numpy(), texts[texts != ""].tolist())
+            if at in corrected:
+                numbers.flags = numbers.flags.without(UNSURE_COD)
         found[at] = as_reading(name, header, numbers, account, trusted=at in corrected or name in indicators())
     refused = _settle_rivals(block, found, headers, decimal, account)
     return _gather(block, found, headers, meanings, refused, contested)
@@ -127,27 +130,39 @@ def _companions(block: Block, positions: list[int]) -> tuple[dict[int, int], dic
     }
     theirs = {}
     for at in set(positions) - set(own.values()):
-        column = block.body.iloc[:, at]
         stem = re.sub(rf"[\W_]*(?:{_QUALIFIER_WORD})\W*$", "", block.headers[at], flags=re.IGNORECASE)
-        cells = distinct_cells(column)[1] if column.dtype.kind == "O" else pd.Index([])
-        if stem == block.headers[at] and not cells.isin(["<", ">", "＜", "＞"]).any():
-            continue
-        if len(cells) > 12 or not any(map(qualifier_sign, cells)) or any(re.search(r"\d", cell) for cell in cells):
-            continue
-        key = parse_header(stem).indicator
-        named = [
-            other
-            for other in (at - 1, at + 1, *positions)
-            if other in positions
-            and other != at
-            and stem
-            and (block.headers[other].startswith(stem) or (key and parse_header(block.headers[other]).indicator is key))
-        ]
-        # A sign is written before its number; a flag or remark, after.
-        beside = at - 1 if at + 1 not in positions or re.search("flag|remark|标", block.headers[at].lower()) else at + 1
-        if (owner := next(iter(named), beside)) in positions:
-            theirs[owner] = at
+        if _holds_qualifiers(block.body.iloc[:, at], named=stem != block.headers[at]):
+            owner = _qualified_column(block, positions, at, stem)
+            if owner in positions:
+                theirs[owner] = at
     return own, theirs
+
+
+def _holds_qualifiers(column: pd.Series, *, named: bool) -> bool:
+    """Unless its header has `named` it a qualifier, only a bare "<" or ">" shows that it is one."""
+    if column.dtype.kind != "O":
+        return False
+    cells = distinct_cells(column)[1]
+    if len(cells) > 12 or any(re.search(r"\d", cell) for cell in cells):
+        return False
+    if not named and not cells.isin(["<", ">", "＜", "＞"]).any():
+        return False
+    return any(map(qualifier_sign, cells))
+
+
+def _qualified_column(block: Block, positions: list[int], at: int, stem: str) -> int:
+    """The column that a qualifier's header names, or else the one beside it."""
+    if stem:
+        indicator = parse_header(stem).indicator
+        for other in (at - 1, at + 1, *positions):
+            if other == at or other not in positions:
+                continue
+            header = block.headers[other]
+            if header.startswith(stem) or (indicator and parse_header(header).indicator is indicator):
+                return other
+    # A sign is written before its number; a flag or remark, after.
+    is_remark = re.search("flag|remark|标", block.headers[at].lower())
+    return at - 1 if is_remark or at + 1 not in positions else at + 1
 
 
 def _apply_qualifiers(numbers: Numbers, qualifiers: pd.Series) -> None:
@@ -159,7 +174,7 @@ def _apply_qualifiers(numbers: Numbers, qualifiers: pd.Series) -> None:
     numbers.flags.add((signs == ">") & unmarked, ">")
 
 
-def _is_label(column: pd.Series, header: Header, name: str, is_frame: bool) -> bool:
+def _is_label(column: pd.Series, header: Header, name: str, *, is_frame: bool, is_serial: bool) -> bool:
     if header.indicator is not None:
         return header.indicator.is_text
     if is_typed_number(column):
@@ -170,7 +185,17 @@ def _is_label(column: pd.Series, header: Header, name: str, is_frame: bool) -> b
     if name.endswith(SUFFIX) or any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in cells):
         return True  # as a number, a code would lose its zeros or its last digits
     said = [cell for cell in cells if parse_cell(cell).kind is not Kind.MISSING]
-    return bool(said) and not header.unit and not any(re.search(r"\d", cell) for cell in said)
+    if is_serial and not header.unit and _are_codes(said):
+        return True  # "103A" is no instrument's code, nor "12L" a non-detect
+    is_all_words = not any(re.search(r"\d", cell) for cell in said)
+    return bool(said) and is_all_words and not header.unit
+
+
+def _are_codes(cells: list[str]) -> bool:
+    """Some are more than a whole number, and none has decimals, as a reference method's results would."""
+    if any(re.search(r"\d[.,]\d", cell) for cell in cells):
+        return False
+    return not all(cell.lstrip("-").isdigit() for cell in cells)
 
 
 def _as_label(column: pd.Series, is_frame: bool) -> pd.Series:
@@ -301,7 +326,8 @@ def _merged(readings: list[Reading]) -> Reading | None:
     values, texts = first.values.copy(), first.flags.texts().copy()
     for other in others:
         both = ~np.isnan(values) & ~np.isnan(other.values)
-        if not other.converted_basis and not np.allclose(values[both], other.values[both], rtol=0.02, atol=0):
+        agree = np.allclose(values[both], other.values[both], rtol=0.02, atol=0)
+        if not agree and not other.converted_basis:
             return None
         gaps = np.isnan(values) & (~np.isnan(other.values) | (texts == ""))
         values[gaps], texts[gaps] = other.values[gaps], other.flags.texts()[gaps]

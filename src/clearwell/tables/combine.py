@@ -3,13 +3,14 @@
 import re
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from clearwell.messages import _, listed
 from clearwell.tables.blocks import Part
 from clearwell.tables.described import KEYS, Column
 from clearwell.tables.flags import SUFFIX
-from clearwell.tables.grid import Account
+from clearwell.tables.grid import Account, as_text
 
 
 def combine(parts: list[Part], account: Account) -> tuple[pd.DataFrame, list[Column]]:
@@ -19,6 +20,9 @@ def combine(parts: list[Part], account: Account) -> tuple[pd.DataFrame, list[Col
     for column in (column for part in parts for column in part.columns):
         described.setdefault(column.name, column)
     table = parts[0].table if len(parts) == 1 else _joined(parts, account)
+    for name, column in described.items():
+        if column.is_reading and table[name].dtype.kind == "O":  # numbers in one sheet and text in another
+            described[name] = column._replace(is_reading=False)
     names = [key for key in KEYS if key in table] + [name for name in described if name not in KEYS]
     order = [column for name in names for column in (name, name + SUFFIX) if column in table]
     return table[list(dict.fromkeys(order))], [described[name] for name in names]
@@ -31,15 +35,10 @@ def _readings(part: Part) -> set[str]:
 def _name_stations(parts: list[Part], account: Account) -> None:
     """Sheets or files that name no station are one series in instalments, unless they disagree about the same days."""
     unnamed = [part for part in parts if "station" not in part.table]
-    names = [
-        re.sub(r"[-_ ]*(?:19|20)\d\d(?:年度?)?(?:[-_ ]?\d{1,2}月)?[-_ ]*", "", part.name) or part.name
-        for part in unnamed
-    ]
     if not unnamed:
         return
-    if len(unnamed) == len(parts) and (
-        len(set(names)) == 1 or not any(_rival(*pair) for pair in combinations(parts[:200], 2))
-    ):
+    names = [_without_period(part.name) for part in unnamed]
+    if len(unnamed) == len(parts) and _are_instalments(parts, names):
         account.note(_("{names} were read as one series.", names=listed(dict.fromkeys(part.name for part in parts), 4)))
         return
     for part, name in zip(unnamed, names, strict=True):
@@ -51,6 +50,18 @@ def _name_stations(parts: list[Part], account: Account) -> None:
             names=listed(dict.fromkeys(names), 4),
         )
     )
+
+
+def _without_period(name: str) -> str:
+    """A name that is nothing but a year or a month stays."""
+    rest = re.sub(r"[-_ ]*(?:19|20)\d\d(?:年度?)?(?:[-_ ]?\d{1,2}月)?[-_ ]*", "", name)
+    return rest if rest else name
+
+
+def _are_instalments(parts: list[Part], names: list[str]) -> bool:
+    if len(set(names)) == 1:
+        return True
+    return not any(_rival(*pair) for pair in combinations(parts[:200], 2))
 
 
 def _rival(first: Part, second: Part) -> bool:
@@ -68,18 +79,25 @@ def _joined(parts: list[Part], account: Account) -> pd.DataFrame:
         if "time" in part.table:
             part.table["time"] = part.table["time"].dt.tz_localize(None)
     table = pd.concat([part.table for part in parts], ignore_index=True)
+    for name in table.columns[table.dtypes == np.dtype(object)]:
+        if pd.api.types.infer_dtype(table[name]) in ("mixed", "mixed-integer"):
+            table[name] = as_text(table[name]).replace("", None)
     keys = [key for key in KEYS if key in table]
     overlap = sum(len(_readings(part)) for part in parts) > len(set().union(*map(_readings, parts)))
     if keys and not overlap and not any(part.table.reindex(columns=keys).duplicated().any() for part in parts):
         table = table.groupby(keys, sort=False, dropna=False, as_index=False).first()  # one sample over several sheets
     for name in table.columns[table.columns.str.endswith(SUFFIX) | table.columns.isin(KEYS[1:])]:
         table[name] = table[name].fillna("")
-    if "time" in keys:
-        origin = pd.Series(range(len(parts))).repeat([len(part.table) for part in parts]).to_numpy()
-        if (
-            len(origin) == len(table)
-            and (again := table.duplicated() & ~table.assign(origin=origin).duplicated()).any()
-        ):
-            account.note(_("Rows that stand alike in two sheets or files were kept once: {n}.", n=int(again.sum())))
-            table = table[~again].reset_index(drop=True)
-    return table
+    return _without_copies(table, parts, account) if "time" in keys else table
+
+
+def _without_copies(table: pd.DataFrame, parts: list[Part], account: Account) -> pd.DataFrame:
+    """Rows that repeat within one sheet stay."""
+    origin = pd.Series(range(len(parts))).repeat([len(part.table) for part in parts]).to_numpy()
+    if len(origin) != len(table):  # the sheets' rows were joined side by side
+        return table
+    again = table.duplicated() & ~table.assign(origin=origin).duplicated()
+    if not again.any():
+        return table
+    account.note(_("Rows that stand alike in two sheets or files were kept once: {n}.", n=int(again.sum())))
+    return table[~again].reset_index(drop=True)

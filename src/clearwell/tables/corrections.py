@@ -29,7 +29,7 @@ def key_in(meaning: str) -> str:
 
 def meanings_by_position(headers: Sequence[str], columns: Mapping[str, str]) -> dict[int, str]:
     """Case and punctuation do not count, unless they are all that tells two headers apart."""
-    meanings = {}
+    meanings: dict[int, str] = {}
     for name, meaning in columns.items():
         positions = [at for at, header in enumerate(headers) if header == name]
         if not positions:

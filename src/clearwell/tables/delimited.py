@@ -36,7 +36,8 @@ def read_delimited(path: Path, content: bytes) -> Sheet:
     elif width == 1:  # columns lined up with spaces; a clock time stays with its date, and a unit with its name
         content = re.sub(_SPACES, "\t", content.decode("utf-8")).encode("utf-8")
         separator, width = _separator(content)
-    content = content if content.endswith((b"\n", b"\r")) else content + b"\n"
+    if not content.endswith((b"\n", b"\r")):
+        content += b"\n"
     lines = int(np.count_nonzero(np.frombuffer(content, np.uint8) == content[-1]))
     require_size(path.name, lines, width)
 
@@ -92,20 +93,21 @@ def _categories(column: pa.ChunkedArray) -> pd.Categorical:
     encoded = column.combine_chunks()
     codes, distinct = pd.factorize(pd.array(pc.utf8_trim_whitespace(encoded.dictionary), dtype="str"))
     indices = encoded.indices.to_numpy()
-    return pd.Categorical.from_codes(
-        indices if len(distinct) == len(codes) else codes[indices], distinct, validate=False
-    )
+    if len(distinct) < len(codes):  # trimming made some cells alike
+        indices = codes[indices]
+    return pd.Categorical.from_codes(indices, distinct, validate=False)
 
 
 def _separator(content: bytes) -> tuple[str, int]:
     """Return the separator that splits the most lines alike, and into how many fields."""
-    best, text = (0, "\t", 1), content[:_SAMPLE_BYTES].decode("utf-8", "ignore")
+    best, most_lines = ("\t", 1), 0
+    text = content[:_SAMPLE_BYTES].decode("utf-8", "ignore")
     for separator in _SEPARATORS:
         lines = islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator), 300)
         for width, count in Counter(len(line) for line in lines if len(line) > 1).most_common(1):
-            if count > best[0]:
-                best = (count, separator, width)
-    return best[1:]
+            if count > most_lines:
+                best, most_lines = (separator, width), count
+    return best
 
 
 def _fields(path: Path, number: int, line: str, separator: str) -> list[str]:

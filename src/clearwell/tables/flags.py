@@ -11,6 +11,7 @@ from clearwell.tables.grid import distinct_cells, text_array
 SUFFIX = "_flag"
 LEFT_OUT = ("impossible", "unread", "rejected")
 DOUBTFUL = ("spike", "stuck", "filled", "maintenance")
+UNSURE_COD = "unsure_cod"  # a COD that may be the permanganate index
 
 
 class Flags:
@@ -32,10 +33,8 @@ class Flags:
         marked = np.flatnonzero(column.ne(""))  # few rows have a flag
         codes, distinct = distinct_cells(column.iloc[marked])
         flags = cls(len(column))
-        flags._texts, flags._codes[marked] = (
-            ["", *distinct],
-            np.where(distinct == "", 0, np.arange(len(distinct)) + 1)[codes],
-        )
+        flags._texts = ["", *distinct]
+        flags._codes[marked] = np.where(distinct == "", 0, np.arange(len(distinct)) + 1)[codes]
         return flags
 
     @classmethod
@@ -58,12 +57,19 @@ class Flags:
         old = self._codes[rows]
         if not len(old):
             return
-        added, distinct = (0, [texts]) if isinstance(texts, str) else pd.factorize(np.array(texts, object))
+        if isinstance(texts, str):
+            added, distinct = 0, [texts]
+        else:
+            added, distinct = pd.factorize(np.array(texts, object))
         pairs, inverse = np.unique(old.astype(np.int64) * len(distinct) + added, return_inverse=True)
         self._codes[rows] = len(self._texts) + inverse
         for before, word in zip(*np.divmod(pairs, len(distinct)), strict=True):
             parts = [*self._texts[before].split("; "), *distinct[word].split("; ")]
             self._texts.append("; ".join(dict.fromkeys(filter(None, parts))))
+
+    def without(self, word: str) -> Self:
+        texts = ["; ".join(part for part in text.split("; ") if part != word) for text in self._texts]
+        return self.from_codes(texts, self._codes)
 
     def texts(self) -> Any:
         return text_array(self._texts, self._codes)

@@ -86,7 +86,8 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, float | np.floating):
         text = f"{value:.15g}"
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text  # "1.250" could be a thousand and more
+        has_three_decimals = text[-4:-3] == "." and "e" not in text
+        return text + "0" if has_three_decimals else text  # "1.250" could be a thousand and more
     if isinstance(value, datetime | date | time):
         return value.isoformat()
     if isinstance(value, timedelta):  # how a workbook holds "24:00"
@@ -107,8 +108,9 @@ def distinct_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         codes, distinct = column.cat.codes.to_numpy(), column.cat.categories
     else:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    is_text = isinstance(distinct.dtype, pd.StringDtype)
-    return codes, distinct.fillna("").astype("str") if is_text else pd.Index(map(cell_text, distinct), dtype="str")
+    if isinstance(distinct.dtype, pd.StringDtype):
+        return codes, distinct.fillna("").astype("str")
+    return codes, pd.Index(map(cell_text, distinct), dtype="str")
 
 
 def without_unused(column: pd.Series) -> pd.Series:

@@ -11,7 +11,7 @@ from clearwell.errors import InputError
 from clearwell.messages import _, ngettext
 from clearwell.tables import words
 from clearwell.tables.cells import Kind, parse_cell
-from clearwell.tables.dates import parse_clock, parse_day
+from clearwell.tables.dates import Day, parse_day, parse_time_of_day
 from clearwell.tables.grid import Account, Block, Sheet, distinct_cells, row_place, without_unused
 from clearwell.tables.long import is_long
 from clearwell.tables.options import MAX_COLUMNS
@@ -42,9 +42,17 @@ def _head(cells: pd.DataFrame, rows: int = _HEAD_ROWS) -> list[Row]:
 
 def _is_data(cell: str) -> bool:
     """Whether a cell is a reading or starts with a date."""
-    if not cell or parse_cell(cell).kind in (Kind.NUMBER, Kind.AMBIGUOUS):
-        return bool(cell)
-    return any(map(str.isdigit, cell)) and bool(parse_day(re.split(r"[ T](?=\d+:)", cell)[0]) or parse_clock(cell))
+    if not cell:
+        return False
+    if parse_cell(cell).kind in (Kind.NUMBER, Kind.AMBIGUOUS):
+        return True
+    if not any(map(str.isdigit, cell)):
+        return False
+    return _leading_day(cell) is not None or parse_time_of_day(cell) is not None
+
+
+def _leading_day(cell: str) -> Day | None:
+    return parse_day(re.split(r"[ T](?=\d+:)", cell)[0])
 
 
 def _known(row: Row) -> int:
@@ -52,25 +60,34 @@ def _known(row: Row) -> int:
 
 
 def _is_title(row: Row) -> bool:
+    """One text across the table, or labels and comments in a row that has no known header."""
     texts = set(row) - {""}
-    return (len(texts) == 1 and len(row) > 1) or any(re.search(r"^\D[^:：]*[:：]|^#", text) for text in texts) > _known(
-        row
-    )
+    if len(texts) == 1 and len(row) > 1:
+        return True
+    is_labelled = any(re.search(r"^\D[^:：]*[:：]|^#", text) for text in texts)
+    return is_labelled and _known(row) == 0
 
 
 def _header_row(head: list[Row]) -> int:
     """The row with the most known headers; failing that, the fullest row of text above the first data."""
-    candidates, data_rows = [], 0
+    merits: dict[int, tuple[int, int]] = {}
+    data_rows = 0
     for at, row in enumerate(head):
-        names = [cell for cell in row if cell and not _is_data(cell)]
         if _is_title(row):
             continue
-        if len(names) * 2 > sum(map(bool, row)) and (not data_rows or _known(row) > 1):
-            wide = len(set(names)) * 2 > len(row)
-            candidates.append((_known(row) if wide or _known(row) > 1 else 0, len(set(names)), -at))
-        if len(names) < sum(map(bool, row)) and (data_rows := data_rows + 1) > 12:
+        filled = [cell for cell in row if cell]
+        names = [cell for cell in filled if not _is_data(cell)]
+        if len(names) > len(filled) / 2:
+            known, distinct = _known(row), len(set(names))
+            if known > 1:
+                merits[at] = (known, distinct)
+            elif not data_rows:  # a single known word counts only in a row that is mostly names
+                merits[at] = (known if distinct > len(row) / 2 else 0, distinct)
+        if len(names) < len(filled):
+            data_rows += 1
+        if data_rows > 12:
             break
-    return -max(candidates)[2] if candidates else 0
+    return max(merits, key=lambda at: merits[at], default=0)
 
 
 def _indicator_column(cells: pd.DataFrame) -> int | None:
@@ -83,10 +100,13 @@ def _indicator_column(cells: pd.DataFrame) -> int | None:
     for at in range(min(3, len(head[0]) - 1)):
         labels = [row[at] for row in head]
         names = list(filter(words.is_indicator, labels))
-        lone = len(names) == 1 and not across - 1 and _known(header) < 2 and not any(map(_is_data, labels))
-        if len(names) < 1.5 * len(set(names)) and (
-            len(set(names)) > max(across, 1) or (lone and names[0] not in header)
-        ):
+        down = len(set(names))
+        if len(names) >= 1.5 * down:  # none, or repeated as in a long table
+            continue
+        if down > max(across, 1):
+            return at
+        is_only_indicator = len(names) == 1 and across == 1 and names[0] not in header
+        if is_only_indicator and _known(header) < 2 and not any(map(_is_data, labels)):
             return at
     return None
 
@@ -102,14 +122,22 @@ def _transposed(cells: pd.DataFrame, labels: int) -> tuple[pd.DataFrame, int]:
         if words.is_indicator(name):
             break
         entries = [cell for cell in turned.iloc[1:, at] if cell and not _is_label_of_row(cell)]
-        if entries and words.role_of(name) is None and len(set(entries)) > 1 - (len(entries) == 1):
-            dated = all(_is_data(cell) and parse_day(re.split(r"[ T](?=\d+:)", cell)[0]) for cell in entries)
-            turned.iloc[0, at] = "time" if dated else name if any(map(_is_data, entries)) else "station"
+        tells_samples_apart = len(entries) == 1 or len(set(entries)) > 1
+        if tells_samples_apart and words.role(name) is None:
+            turned.iloc[0, at] = _name_by_content(name, entries)
     above = pd.DataFrame(
         [[" ".join(dict.fromkeys(filter(None, row)))] for row in _head(cells, titles)], index=[0] * titles
     )
     turned.columns = range(turned.shape[1])
     return pd.concat([above, turned]).fillna("").astype("str"), titles
+
+
+def _name_by_content(name: str, entries: list[str]) -> str:
+    if all(_is_data(cell) and _leading_day(cell) for cell in entries):
+        return "time"
+    if any(map(_is_data, entries)) or words.names_a_number(name):
+        return name
+    return "station"
 
 
 def _is_label_of_row(cell: str) -> bool:
@@ -126,27 +154,30 @@ def _split_at_repeated_headers(
     rows = [at for at in rows if _repeats_header(cells.iloc[at].tolist(), matches[at])]
     starts, headers, repeats = [0], [header], []
     for at in rows:
-        if at <= headers[-1] + 2 and not any(map(_is_data, cells.iloc[headers[-1] + 1 : at].to_numpy(object).flat)):
-            continue
+        between = cells.iloc[headers[-1] + 1 : at]
+        if len(between) <= 1 and not any(map(_is_data, between.to_numpy(object).flat)):
+            continue  # a further row of the same header
         start = at
         while _is_title(above := cells.iloc[start - 1].tolist()) and not any(map(_is_data, above)):
             start -= 1
         same = cells.iloc[at].tolist() == cells.iloc[headers[-1]].tolist()
-        if same and start == at and at + 1 < len(cells) and any(map(_is_data, cells.iloc[at + 1])):
+        has_titles = start < at
+        has_data_below = at + 1 < len(cells) and any(map(_is_data, cells.iloc[at + 1]))
+        if same and not has_titles and has_data_below:
             repeats.append(at)
         else:
             starts.append(start)
             headers.append(at)
     account.skip(sheet.place, cells.iloc[repeats], _("repeated header"))
     parts = [cells.iloc[start:end] for start, end in pairwise([*starts, len(cells)])]
-    return [
-        (part.drop(index=cells.index[repeats], errors="ignore") if repeats else part, at - start)
-        for part, start, at in zip(parts, starts, headers, strict=True)
-    ]
+    if repeats:
+        parts = [part.drop(index=cells.index[repeats], errors="ignore") for part in parts]
+    return [(part, at - start) for part, start, at in zip(parts, starts, headers, strict=True)]
 
 
 def _repeats_header(row: Row, matches: int) -> bool:
-    return (matches > 1 or _known(row) > 1) and not any(map(_is_data, row)) and not _is_title(row)
+    has_several_names = matches > 1 or _known(row) > 1
+    return has_several_names and not any(map(_is_data, row)) and not _is_title(row)
 
 
 def _block(sheet: Sheet, cells: pd.DataFrame, header: int, account: Account, transposed: bool = False) -> Block:
@@ -178,7 +209,8 @@ def _is_title_above(row: Row, header: Row) -> bool:
         return True
     names = [name for name in header if name]
     groups = len(set(names)) < len(names) or any(map(words.sample_type_of, row))
-    return not (groups or any(cell and cell == name for cell, name in zip(row, header, strict=True)))
+    is_merged_with_header = any(cell and cell == name for cell, name in zip(row, header, strict=True))
+    return not groups and not is_merged_with_header
 
 
 def _is_limit_row(row: Row) -> bool:
@@ -191,48 +223,57 @@ def _continues_header(row: Row, header: Row) -> bool:
     if any(map(_is_data, row)):
         return False
     own = [(cell, name) for cell, name in zip(row, header, strict=True) if cell and cell != name]
-    if any(
-        looks_like_unit(cell.strip("()（）[]")) and parse_cell(cell).kind is not Kind.MISSING for cell, _name in own
-    ):
+    if not own:
+        return True
+    if any(_is_unit(cell) for cell, _name in own):
         return "parameter" not in words.columns_by_role(header, "long")
     repeated = {name for name, count in Counter(header).items() if count > 1} | {""}
-    return (
-        not own or any(name in repeated for _cell, name in own) or _known([cell for cell, _name in own]) * 2 > len(own)
-    )
+    if any(name in repeated for _cell, name in own):
+        return True
+    return _known([cell for cell, _name in own]) > len(own) / 2
+
+
+def _is_unit(cell: str) -> bool:
+    return looks_like_unit(cell.strip("()（）[]")) and parse_cell(cell).kind is not Kind.MISSING
 
 
 def _column_names(above: list[Row], header: Row, below: list[Row]) -> list[str]:
     """Join each column's header cells: its name, then what stands under it in brackets, and its group in front."""
-    names, last = [], ""
-    for at, main in enumerate(header):
+    names, main = [], ""
+    for at, cell in enumerate(header):
         under = [row[at].strip("()（）[]") for row in below if parse_cell(row[at]).kind is not Kind.MISSING]
         over = [row[at] for row in above if row[at]]
-        named_below = next(
-            (
-                cell
-                for cell in under
-                if words.is_known_header(cell) and words.role_of(cell, "long") is None and not looks_like_unit(cell)
-            ),
-            "",
-        )
-        if named_below and not words.is_known_header(main):
-            main = named_below
-        main = last = main or (over[-1] if over and words.role_of(over[-1]) else last if under else "")
-        extras = [cell for cell in dict.fromkeys(under) if cell != main and not _restates(cell, main)]
-        names.append(
-            " ".join([re.sub(r"\s*[\r\n]\s*|^'(?=[-=+@])", " ", main), *(f"({cell})" for cell in extras)]).strip()
-        )
-    groups = pd.Series(above[-1] if above else [""] * len(names)).replace("", None).ffill().fillna("").tolist()
+        main = _main_name(cell, over, under, to_the_left=main)
+        extras = [f"({extra})" for extra in dict.fromkeys(under) if extra != main and not _restates(extra, main)]
+        one_line = re.sub(r"\s*[\r\n]\s*|^'(?=[-=+@])", " ", main)
+        names.append(" ".join([one_line, *extras]).strip())
+    return _with_groups(names, above[-1]) if above else names
+
+
+def _main_name(cell: str, over: list[str], under: list[str], to_the_left: str) -> str:
+    if not words.is_known_header(cell):
+        for name in under:
+            if words.is_known_header(name) and words.role(name, "long") is None and not looks_like_unit(name):
+                return name
+    if cell:
+        return cell
+    if over and words.role(over[-1]):
+        return over[-1]
+    return to_the_left if under else ""
+
+
+def _with_groups(names: list[str], row_above: Row) -> list[str]:
+    """A group goes in front only where it is a sample type, or tells two like columns apart."""
+    groups = pd.Series(row_above).replace("", None).ffill().fillna("").tolist()
     counts = Counter(map(_identity, names))
-    return [
-        f"{group}: {name}"
-        if group
-        and group != name
-        and words.role_of(name) is None
-        and (counts[_identity(name)] > 1 or words.sample_type_of(group))
-        else name
-        for group, name in zip(groups, names, strict=True)
-    ]
+    grouped = []
+    for group, name in zip(groups, names, strict=True):
+        may_be_grouped = group not in ("", name) and words.role(name) is None
+        if may_be_grouped and (counts[_identity(name)] > 1 or words.sample_type_of(group)):
+            grouped.append(f"{group}: {name}")
+        else:
+            grouped.append(name)
+    return grouped
 
 
 def _identity(name: str) -> str:
@@ -242,11 +283,10 @@ def _identity(name: str) -> str:
 
 def _restates(cell: str, main: str) -> bool:
     """Under "时间", a unit row holds its own label or a date format; under "pH", the word pH."""
-    return (
-        f"({squash(cell)})" in re.sub(r"[(（[](.*?)[])）]", lambda inner: f"({squash(inner[1])})", main)
-        or words.role_of(main) is not None
-        or (words.role_of(cell, "long") or "-")[0] == "unit"
-    )
+    if words.role(main) is not None or words.role(cell, "long") == "unit":
+        return True
+    with_plain_brackets = re.sub(r"[(（[](.*?)[])）]", lambda inner: f"({squash(inner[1])})", main)
+    return f"({squash(cell)})" in with_plain_brackets
 
 
 def _drop_summaries(block: Block, account: Account) -> None:
@@ -255,16 +295,19 @@ def _drop_summaries(block: Block, account: Account) -> None:
     long = words.columns_by_role(block.headers, "long")
     named = [at for role in ("time", "month", "day", "station") for at in roles.get(role, [])]
     first = [at for at in range(min(2, len(block.headers))) if not words.is_indicator(block.headers[at])]
-    labels = sorted({*first, *named} - {at for role, some in long.items() if "parameter" in long for at in some})
+    labels = {*first, *named}
+    if "parameter" in long:
+        labels -= {at for positions in long.values() for at in positions}
     reasons = {"summary": _("summary"), "limits": _("limits or methods"), "footnote": _("footnote")}
     found = np.zeros(len(block.body), np.int8)
-    for at in labels:
+    for at in sorted(labels):
         codes, distinct = distinct_cells(block.body.iloc[:, at])
         kinds = np.zeros(len(distinct), np.int8)
         for code in np.flatnonzero(distinct.str.contains(r"[^-\d :/.T]")):
             kinds[code] = next((n for n, kind in enumerate(reasons, start=1) if words.says(kind, distinct[code])), 0)
         # A column that says "mean" in most rows describes its data.
-        if kinds.any() and np.count_nonzero(kinds[codes]) < (1 if at in named else 0.8) * len(codes):
+        most_rows = len(codes) if at in named else 0.8 * len(codes)
+        if kinds.any() and np.count_nonzero(kinds[codes]) < most_rows:
             found = np.maximum(found, kinds[codes])
     if found.any():
         for n, reason in enumerate(reasons.values(), start=1):

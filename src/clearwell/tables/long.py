@@ -27,7 +27,9 @@ def is_long(headers: list[str]) -> bool:
 def qualifier_sign(text: str) -> str:
     """Turn a qualifier cell into "<", ">" or ""."""
     text = text.strip().lower()
-    if re.fullmatch(r"[<＜≤]=?|l|u|lt|bdl|.*below.*limit.*", text) or parse_cell(text)[1:3] == (0, "<"):
+    cell = parse_cell(text)
+    says_not_detected = cell.value == 0 and cell.qualifier == "<"
+    if says_not_detected or re.fullmatch(r"[<＜≤]=?|l|u|lt|bdl|.*below.*limit.*", text):
         return "<"
     return ">" if re.fullmatch(r"[>＞≥]=?|gt|.*above.*limit.*", text) else ""
 
@@ -47,40 +49,82 @@ def widen(block: Block, roles: dict[str, list[int]], account: Account) -> Block:
         {"name": column("parameter"), "fraction": column("fraction"), "basis": column("basis")}
     ).assign(unit=units.where(~of_limit, column("limit_unit")))
     rejected = where_distinct(column("result_status"), lambda status: status.lower() == "rejected")
-    empty = (
-        (parts["name"] == "")
-        | where_distinct(results, lambda text: parse_cell(text).kind is Kind.MISSING and text != "无")
-    ).to_numpy()
+    no_result = where_distinct(results, lambda text: parse_cell(text).kind is Kind.MISSING and text != "无")
+    empty = no_result | (parts["name"] == "").to_numpy()
     account.skip(block.place, block.body[rejected], _("rejected by the laboratory"))
     account.skip(block.place, block.body[empty & ~rejected], _("no reading"))
     kept = ~(rejected | empty)
 
-    key_roles = [*_SAMPLE_ROLES, "sample_type", "depth", "status"] + ["id"] * ("time" not in roles)
-    keys = sorted(at for role in key_roles for at in roles.get(role, []) if role != "id" or _is_shared(block, at))
-    keys = [at for at in keys if as_text(block.body.iloc[:, at]).ne("").any()]
-    roles = {role: [at for at in some if at in keys] for role, some in roles.items()}
-    labels = block.body.iloc[kept, keys].reset_index(drop=True).set_axis(range(len(keys)), axis=1)
-    for at in roles.get("sample_type", []):
-        labels[keys.index(at)] = map_distinct(labels[keys.index(at)].pipe(as_text), _series_name)
-    labels = _filled_down(labels, [keys.index(at) for role in ("time", "station") for at in roles.get(role, [])])
-    sample = (
-        labels.groupby(list(labels), sort=False, dropna=False).ngroup().to_numpy()
-        if keys
-        else np.zeros(kept.sum(), int)
-    )
+    keys = _key_columns(block, roles)
+    labels = _sample_labels(block, roles, keys, kept)
+    sample = np.zeros(len(labels), int)
+    if keys:
+        sample = labels.groupby(list(labels), sort=False, dropna=False).ngroup().to_numpy()
     kind, kinds = pd.factorize(pd.MultiIndex.from_frame(parts[kept]))
     measured = pd.factorize(np.array([_measured(*kind) for kind in kinds], object))[0][kind]
-    repeat = pd.DataFrame({"sample": sample, "kind": measured}).groupby(["sample", "kind"]).cumcount().to_numpy()
-    row = pd.factorize(sample * (repeat.max(initial=0) + 1) + repeat)[0]
+    ids = {at: fill_merged(as_text(block.body.iloc[:, at]))[kept] for at in roles.get("id", []) if at not in keys}
+    sample_numbers = [at for at, numbers in ids.items() if _numbers_samples(numbers, sample, measured)]
+    if sample_numbers:
+        sample = _parted_by(ids[sample_numbers[0]], sample, measured)
+    repeat = _repeats(sample, measured)
+    most_repeats = repeat.max(initial=0) + 1
+    row = pd.factorize(sample * most_repeats + repeat)[0]  # one for each pair of sample and repeat
     firsts = np.unique(row, return_index=True)[1]
     require_size(block.place, len(firsts), len(kinds))
+
+    leading = labels.iloc[firsts].reset_index(drop=True)
+    for at, numbers in ids.items():
+        pairs = pd.DataFrame({"row": row, "number": numbers.array}).drop_duplicates()
+        if len(pairs) == len(firsts):
+            leading[at] = pairs["number"].array
+        elif at in sample_numbers:  # one sample in several bottles
+            joined = pairs[pairs["number"] != ""].groupby("row")["number"].agg(", ".join)
+            leading[at] = joined.reindex(leading.index, fill_value="")
     grid = np.full((len(firsts), len(kinds)), "", object)
     grid[row, kind] = results[kept].to_numpy(object)
-    body = pd.concat(
-        [labels.iloc[firsts].reset_index(drop=True), pd.DataFrame(grid, dtype="str")], axis=1, ignore_index=True
-    )
-    headers = [block.headers[at] for at in keys] + [_header(*kind) for kind in kinds]
+    body = pd.concat([leading, pd.DataFrame(grid, dtype="str")], axis=1, ignore_index=True)
+    headers = [block.headers[at] for at in leading] + [_header(*kind) for kind in kinds]
     return replace(block, headers=headers, body=body.set_axis(block.body.index[kept][firsts]), pivoted=True)
+
+
+def _key_columns(block: Block, roles: dict[str, list[int]]) -> list[int]:
+    """The columns in which the results of one sample agree."""
+    keys = [at for role in (*_SAMPLE_ROLES, "sample_type", "depth", "status") for at in roles.get(role, [])]
+    if "time" not in roles:
+        keys += [at for at in roles.get("id", []) if _is_shared(block, at)]
+    return [at for at in sorted(keys) if as_text(block.body.iloc[:, at]).ne("").any()]
+
+
+def _sample_labels(block: Block, roles: dict[str, list[int]], keys: list[int], kept: np.ndarray) -> pd.DataFrame:
+    labels = block.body.iloc[kept, keys].reset_index(drop=True).set_axis(keys, axis=1)
+    written_once = [at for role in ("time", "station", "id") for at in roles.get(role, [])]
+    for at in keys:
+        if at in roles.get("sample_type", []):
+            labels[at] = map_distinct(as_text(labels[at]), _series_name)
+        elif at in written_once and labels[at].dtype.kind == "O":
+            labels[at] = fill_merged(as_text(labels[at]))
+    return labels
+
+
+def _repeats(sample: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    """For each result, how often its sample has had that measurement before."""
+    return pd.DataFrame({"sample": sample, "kind": measured}).groupby(["sample", "kind"]).cumcount().to_numpy()
+
+
+def _numbers_samples(numbers: pd.Series, sample: np.ndarray, measured: np.ndarray) -> bool:
+    """A sample's number has one time and place, and several measurements. A row's or an item's number has not."""
+    rows = pd.DataFrame({"number": numbers.array, "sample": sample, "kind": measured})
+    rows = rows[rows["number"] != ""]
+    count = rows["number"].nunique()
+    has_one_sample = len(rows.drop_duplicates(["number", "sample"])) == count
+    return has_one_sample and len(rows.drop_duplicates(["number", "kind"])) > count
+
+
+def _parted_by(numbers: pd.Series, sample: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    """Where a time and place has a measurement twice, its numbers are different samples, whose results must not mix."""
+    has_repeats = np.isin(sample, sample[_repeats(sample, measured) > 0])
+    parts = pd.DataFrame({"sample": sample, "number": numbers.where(has_repeats, "").array})
+    return parts.groupby(["sample", "number"], sort=False).ngroup().to_numpy()
 
 
 def _series_name(text: str) -> str:
@@ -91,13 +135,6 @@ def _series_name(text: str) -> str:
 def _is_shared(block: Block, at: int) -> bool:
     """A sample's number is shared by its results; a row number is not."""
     return block.body.iloc[:, at].nunique() < len(block.body)
-
-
-def _filled_down(labels: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
-    for at in positions:
-        if labels[at].dtype.kind == "O":
-            labels[at] = fill_merged(as_text(labels[at]))
-    return labels
 
 
 def fill_merged(column: pd.Series) -> pd.Series:

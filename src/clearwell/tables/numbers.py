@@ -47,7 +47,9 @@ def decimal_mark(block: Block, at: int, marks: dict[int, set[str]]) -> str | Non
     """The column's own spelling settles it, or else the other columns'. None if neither does."""
     if not marks:
         return "."
-    proved = marks.get(at) or set().union(*marks.values())
+    proved = marks.get(at)
+    if not proved:
+        proved = set().union(*marks.values())
     if not proved and block.separator == ",":
         return "."
     return next(iter(proved)) if len(proved) == 1 else None
@@ -58,7 +60,8 @@ def parse_numbers(block: Block, at: int, decimal: str | None) -> Numbers:
     numbers = Numbers(np.full(len(column), np.nan), Flags(len(column)))
     if is_typed_number(column):
         # Through text, so that a float32 0.1 does not come out above a limit of 0.1.
-        source = column.astype("str") if column.dtype.itemsize == 4 and column.dtype.kind == "f" else column
+        is_float32 = column.dtype.kind == "f" and column.dtype.itemsize == 4
+        source = column.astype("str") if is_float32 else column
         numbers.values = source.astype("Float64").to_numpy(float, na_value=np.nan, copy=True)
     else:
         _parse_text(block, at, decimal, numbers)
@@ -84,9 +87,9 @@ def _parse_text(block: Block, at: int, decimal: str | None, numbers: Numbers) ->
         values[code], labels[code], units[code] = cell.value, cell.qualifier, cell.unit
         if cell.kind is Kind.UNREAD:
             labels[code] = Flags.with_raw("unread", text)
-            numbers.unread += counts[code]
+            numbers.unread += int(counts[code])
         elif cell.kind is Kind.MISSING and text:
-            numbers.missing_marks += counts[code]
+            numbers.missing_marks += int(counts[code])
     numbers.values = values[codes]
     if len(others):
         numbers.flags = Flags.from_codes(labels, codes)
@@ -97,7 +100,7 @@ def _ambiguous(block: Block, at: int, row: object, text: str) -> InputError:
     return InputError(
         _(
             "{place}: {text!r} under {header!r} could be a decimal or a number in the thousands. "
-            "Give the decimal mark with {point} or {comma}.",
+            "Give {point} if the decimal mark is a point, or {comma} if it is a comma.",
             place=block.at(row),
             text=text,
             header=block.headers[at],

@@ -29,12 +29,13 @@ class ReadOptions:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in (("date_order", ("dmy", "mdy", "ymd")), ("decimal", (".", ","))):
-            if getattr(self, name) not in (None, *choices):
-                option = parameter(name)
-                raise InputError(
-                    _("{option} takes one of: {choices}", option=option, choices=listed(map(repr, choices)))
-                )
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            choices = listed(parameter("date_order", order) for order in ("dmy", "mdy", "ymd"))
+            raise InputError(
+                _("{text!r} is no order of dates. Give one of: {choices}.", text=self.date_order, choices=choices)
+            )
+        if self.decimal not in (None, ".", ","):
+            raise InputError(_("`decimal` takes a point or a comma."))
         if self.year is not None and not 1800 <= self.year <= 2200:
             raise InputError(_("`year` takes a year with four digits, such as 2024."))
         if self.timezone:

@@ -24,12 +24,16 @@ def flag_doubtful(table: pd.DataFrame, names: list[str]) -> None:
         series = series * len(distinct) + codes
     seconds = (table["time"] - table["time"].min()).to_numpy() / np.timedelta64(1, "s")
     order = np.flatnonzero(~np.isnan(seconds))
-    order = order[np.argsort((series * (np.max(seconds[order], initial=0) + 1) + seconds)[order], kind="stable")]
+    span = np.max(seconds[order], initial=0) + 1
+    by_series_then_time = series * span + seconds
+    order = order[np.argsort(by_series_then_time[order], kind="stable")]
     seconds, series = seconds[order], series[order]
 
     def flagged(name: str) -> Flags:
         flags, x = Flags.of(table, name), table[name].to_numpy(float)[order]
-        known = ~np.isnan(x) & ~flags.has("<", ">")[order] if flags else ~np.isnan(x)
+        known = ~np.isnan(x)
+        if flags:
+            known &= ~flags.has("<", ">")[order]
         kept = slice(None) if known.all() else np.flatnonzero(known)
         if np.count_nonzero(known) >= _LEAST_READINGS:
             readings = Readings(x[kept], seconds[kept], series[kept])
@@ -67,8 +71,10 @@ class Readings:
         """For each series, the coarsest power of ten that most of its readings are multiples of."""
         some = self.x[self._edges[:-1, None] + (np.diff(self._edges)[:, None] * np.arange(40) // 40)]
         resolution = np.full(len(some), 1e-8)
+        telling = some != 0  # zero is a multiple of every step
         for step in 10.0 ** np.arange(-7, 1):
-            resolution[(~_is_finer(some, step) & (some != 0)).sum(axis=1) >= 0.6 * (some != 0).sum(axis=1)] = step
+            multiples = telling & ~_is_finer(some, step)
+            resolution[multiples.sum(axis=1) >= 0.6 * telling.sum(axis=1)] = step
         return resolution
 
     def _owner(self, at: np.ndarray) -> np.ndarray:
@@ -84,14 +90,14 @@ class Readings:
         jump = np.minimum(size[:-1], size[1:])
         # A cheap sieve first: a spike at least outdoes the changes on either side of it.
         at = np.flatnonzero(jump[1:-1] > size[:-3] + size[3:]) + 1
-        at = at[(self._change[at] * self._change[at + 1] < 0) & (jump[at] > 0.1 * np.abs(self.x[at]))]
+        turns_back = self._change[at] * self._change[at + 1] < 0
+        at = at[turns_back & (jump[at] > 0.1 * np.abs(self.x[at]))]
         owner, summed = self._owner(at), np.r_[0, np.cumsum(size)]
         first = np.maximum(at - _NEIGHBOURS, self._edges[owner])
         last = np.minimum(at + 2 + _NEIGHBOURS, self._edges[owner + 1] - 1)
         nearby = (summed[last] - summed[first] - size[at] - size[at + 1]) / np.maximum(last - first - 2, 1)
-        return self._in_long_series(
-            at[(jump[at] > 8 * np.maximum(nearby, self._resolution[owner])) & (self.x[at] != 0)] + 1
-        )
+        stands_out = jump[at] > 8 * np.maximum(nearby, self._resolution[owner])
+        return self._in_long_series(at[stands_out & (self.x[at] != 0)] + 1)
 
     def stuck(self) -> np.ndarray:
         """Repeats of one value, six or more and at most a day apart, for far longer than the series usually rests."""
@@ -108,14 +114,16 @@ class Readings:
         before, after = self.seconds[at + 1] - self.seconds[at], self.seconds[at + 2] - self.seconds[at + 1]
         # A steady reading plus a drift correction is straight too, but all but level.
         usual = np.add.reduceat(np.nan_to_num(np.abs(np.r_[self._change, 0]), copy=False), self._edges[:-1]) / sizes
-        at = at[(np.abs(self._change[at]) > 0.03 * usual[self._owner(at)]) & (np.abs(after - before) <= 0.11 * after)]
+        slopes = np.abs(self._change[at]) > 0.03 * usual[self._owner(at)]
+        evenly_spaced = np.abs(after - before) <= 0.11 * after  # months differ by up to three days in 28
+        at = at[slopes & evenly_spaced]
         found = []
         for is_rounded, tolerance, least_slope in ((False, 1e-3, 0.01), (True, 1.01, 2)):
             unit, owner = self._resolution[self._owner(at)], self._owner(level)
-            starts, lengths = _runs(
-                at[(bend[at] <= tolerance * unit) & (np.abs(self._change[at]) > least_slope * unit)]
-            )
-            flat = np.bincount(owner, np.abs(self._change[level]) <= least_slope * self._resolution[owner], len(sizes))
+            is_straight = bend[at] <= tolerance * unit
+            starts, lengths = _runs(at[is_straight & (np.abs(self._change[at]) > least_slope * unit)])
+            is_flat = np.abs(self._change[level]) <= least_slope * self._resolution[owner]
+            flat = np.bincount(owner[is_flat], minlength=len(sizes))
             unit = self._resolution[self._owner(starts)]
             chosen = self._beyond_chance(starts, lengths, sizes - flat)
             if not is_rounded:  # more decimals than the instrument gives are proof enough
@@ -132,7 +140,9 @@ class Readings:
         """A long run counts only briefly toward the series' usual rate, so that faults do not excuse themselves."""
         owner = self._owner(starts)
         runs, usual, total = (np.bincount(owner, part, len(among)) for part in (None, np.minimum(lengths, 4), lengths))
-        going_on = np.maximum((usual + 1) / (np.maximum(among - total, 0) + usual + 2), (usual - runs) / (usual + 5))
+        at_any_step = (usual + 1) / (np.maximum(among - total, 0) + usual + 2)
+        once_begun = (usual - runs) / (usual + 5)
+        going_on = np.maximum(at_any_step, once_begun)
         return lengths * np.log(going_on[owner]) < np.log(_CHANCE)
 
 

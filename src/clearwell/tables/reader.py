@@ -14,11 +14,12 @@ from clearwell.messages import _, listed, ngettext
 from clearwell.tables.blocks import Part, read_block, reshaped
 from clearwell.tables.combine import combine
 from clearwell.tables.corrections import is_role, meanings_by_position
+from clearwell.tables.flags import SUFFIX, UNSURE_COD, Flags
 from clearwell.tables.grid import Account, Block
 from clearwell.tables.layout import find_blocks
 from clearwell.tables.options import ReadOptions, require_size
 from clearwell.tables.quality import flag_doubtful
-from clearwell.tables.samples import UNSURE_COD, Samples
+from clearwell.tables.samples import Samples
 from clearwell.tables.sources import file_name, open_file
 from clearwell.tables.times import UnsettledOrderError
 
@@ -63,7 +64,9 @@ def headers_in(path: str | os.PathLike[str], options: ReadOptions) -> list[str]:
 
 def as_samples(data: Data) -> Samples:
     """Like `read`, but a DataFrame keeps every row and its index, so that a result lines up with it."""
-    return data if isinstance(data, Samples) else _read(data, ReadOptions(), isinstance(data, pd.DataFrame))
+    if isinstance(data, Samples):
+        return data
+    return _read(data, ReadOptions(), keep_rows=isinstance(data, pd.DataFrame))
 
 
 def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
@@ -85,12 +88,13 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
     table, columns = combine(parts, account)
     samples = Samples(table, source, columns, account.notes, account.skipped, parts[0].yearless, options)
     flag_doubtful(table, samples.readings)
-    flagged = [name for column in columns for name in (column.name, f"{column.name}_flag") if name in table]
+    _flag_unsure_cod(samples, account)
+    flagged = [name for column in columns for name in (column.name, column.name + SUFFIX) if name in table]
     table = table[list(dict.fromkeys(flagged))]
-    samples.table = (
-        table.set_axis(data.index) if keep_rows and len(table) == len(data) else table.reset_index(drop=True)
-    )
-    _carry_doubt_about_cod(samples, data, options)
+    if keep_rows and len(table) == len(data):
+        samples.table = table.set_axis(data.index)
+    else:
+        samples.table = table.reset_index(drop=True)
     _add_closing_notes(samples, account)
     return samples
 
@@ -143,29 +147,36 @@ def _read_blocks(blocks: list[Block], options: ReadOptions, account: Account, ke
             del account.skipped[mark:]
     proved = set().union(*(part.date_orders for part in parts.values()))
     order = proved.pop() if len(proved) == 1 else None
-    return [parts.get(at) or read_block(block, options, account, order, keep_rows) for at, block in enumerate(blocks)]
+    for at, block in enumerate(blocks):
+        if at not in parts:
+            parts[at] = read_block(block, options, account, order, keep_rows)
+    return [parts[at] for at in sorted(parts)]
 
 
 def _tables_of_samples(parts: list[Part], account: Account) -> list[Part]:
     """Set aside cover sheets and summaries: those with no readings, or with no times where the others have them."""
     kept = [part for part in parts if len(part.table) and any(c.is_reading or c.key for c in part.columns)]
-    kept = [part for part in kept if "time" in part.table or part.yearless] or kept
+    if dated := [part for part in kept if "time" in part.table or part.yearless]:
+        kept = dated
     for part in parts:
         if kept and not any(part is other for other in kept):
             account.note(_("{place} holds no dated readings and was left out.", place=part.place))
     return kept
 
 
-def _carry_doubt_about_cod(samples: Samples, data: Any, options: ReadOptions) -> None:
-    """Note a COD that may be the permanganate index on the table itself, so that the doubt survives filtering."""
-    earlier = data.attrs.get(UNSURE_COD) if isinstance(data, pd.DataFrame) and not options.columns else None
-    header = next((column.header for column in samples.columns if column.may_be_codmn), earlier)
-    samples.table.attrs = {}
-    if header and "cod" in samples.table and "codmn" not in samples.table:
-        samples.table.attrs[UNSURE_COD] = header
-        samples.notes.append(
-            _("{name} was taken as dichromate COD, but is low enough to be the permanganate index.", name=header)
+def _flag_unsure_cod(samples: Samples, account: Account) -> None:
+    """The doubt goes in each reading's flag, so that it survives filtering and saving."""
+    if samples.unsure_cod is None:
+        return
+    flags = Flags.of(samples.table, "cod")
+    flags.add(samples.table["cod"].notna().to_numpy(), UNSURE_COD)
+    samples.table["cod" + SUFFIX] = flags.texts()
+    account.note(
+        _(
+            "{name} was taken as dichromate COD, but is low enough to be the permanganate index.",
+            name=samples.unsure_cod,
         )
+    )
 
 
 def _add_closing_notes(samples: Samples, account: Account) -> None:

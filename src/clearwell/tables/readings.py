@@ -8,10 +8,9 @@ import pandas as pd
 
 from clearwell.messages import _, ngettext
 from clearwell.tables.described import Column
-from clearwell.tables.flags import Flags
+from clearwell.tables.flags import UNSURE_COD, Flags
 from clearwell.tables.grid import Account
 from clearwell.tables.numbers import Numbers
-from clearwell.tables.options import column_as
 from clearwell.water.headers import Header
 from clearwell.water.indicators import Indicator
 from clearwell.water.spelling import squash
@@ -44,9 +43,13 @@ def may_be_negative(name: str, unit: str) -> bool:
 
 def physical_bounds(column: Column, values: np.ndarray) -> tuple[float | None, float | None]:
     """An indicator's own range. Another column is held at zero if it has never gone under, and is no temperature."""
-    if indicator := column.indicator:
-        return (None, None) if indicator.is_text else (indicator.range[0], indicator.range[1])
-    return None if values.min() < 0 or may_be_negative(column.name, column.unit) else 0.0, None
+    indicator = column.indicator
+    if indicator is None:
+        can_go_under = values.min() < 0 or may_be_negative(column.name, column.unit)
+        return (None, None) if can_go_under else (0.0, None)
+    if indicator.is_text:
+        return None, None
+    return indicator.range[0], indicator.range[1]
 
 
 def as_reading(name: str, header: Header, numbers: Numbers, account: Account, trusted: bool) -> Reading:
@@ -78,26 +81,24 @@ def as_reading(name: str, header: Header, numbers: Numbers, account: Account, tr
         unit = " ".join(filter(None, (own.unit, header.basis)))
         account.note(
             _(
-                "{name}: {unit} cannot be converted to {wanted}, so it is not read as {key}.",
+                "{name}: {unit} cannot be converted to {wanted}, so it is not read as {indicator}.",
                 name=name,
                 unit=unit,
                 wanted=indicator.unit,
-                key=indicator.key,
+                indicator=indicator.name,
             )
         )
         return own
     low, high = indicator.range
     impossible = (values < low) | (values > high)
     known = values[~np.isnan(values)]
-    unusual = indicator.usual_below < np.inf and (known > indicator.usual_below).sum() * 2 > len(known)
-    if not own.unit and not trusted and (unusual or impossible.sum() * 2 > max(len(known), 4)):
+    if not own.unit and not trusted and _seems_in_another_unit(indicator, known, int(impossible.sum())):
         account.note(
             _(
-                "{name} has no unit, and its values are not those of {key} in {wanted}. To use it, give its unit "
-                "with {option}.",
-                option=column_as(f"{indicator.key} ({indicator.unit})", name),
+                "{name} has no unit, and its values are not those of {indicator} in {wanted}. To use it, give its unit "
+                "in `columns`.",
                 name=name,
-                key=indicator.key,
+                indicator=indicator.name,
                 wanted=indicator.unit,
             )
         )
@@ -117,12 +118,24 @@ def as_reading(name: str, header: Header, numbers: Numbers, account: Account, tr
         )
     if header.bare:
         account.note(_("{name} names no basis and was taken as {meaning}.", name=name, meaning=indicator.name))
-    by_basis = bool(header.basis) and header.conversion != (conversion(header.unit, indicator.unit) or Conversion())
+    converted_basis = bool(header.basis) and header.conversion != _by_unit_alone(header, indicator)
     assumed = not own.unit and bool(indicator.shown_unit) and name != indicator.key  # a key stands for its unit too
     # Waterworks also write a bare COD for the permanganate index, whose values are lower.
     is_bare_cod = not trusted and squash(name).removesuffix(squash(header.unit)) == "cod"
-    may_be_codmn = is_bare_cod and (known < 10).sum() * 2 > len(known)
-    return Reading(name, values, numbers.flags, indicator, own.unit, by_basis, assumed, may_be_codmn)
+    is_low_bare_cod = is_bare_cod and (known < 10).sum() > len(known) / 2
+    may_be_codmn = bool(is_low_bare_cod or numbers.flags.has(UNSURE_COD).any())
+    return Reading(name, values, numbers.flags, indicator, own.unit, converted_basis, assumed, may_be_codmn)
+
+
+def _seems_in_another_unit(indicator: Indicator, known: np.ndarray, impossible: int) -> bool:
+    if indicator.usual_below < np.inf and (known > indicator.usual_below).sum() > len(known) / 2:
+        return True
+    return impossible > max(len(known) / 2, 2)  # one or two may be slips
+
+
+def _by_unit_alone(header: Header, indicator: Indicator) -> Conversion:
+    by_unit = conversion(header.unit, indicator.unit)
+    return Conversion() if by_unit is None else by_unit
 
 
 def _drop_codes(name: str, header: Header, values: np.ndarray) -> int:
@@ -135,7 +148,8 @@ def _drop_codes(name: str, header: Header, values: np.ndarray) -> int:
         minus_one_is_real = header.indicator.range[0] < 0
     else:
         rest = values[~codes & (values != -1) & ~np.isnan(values)]
-        minus_one_is_real = may_be_negative(name, header.unit) or (rest < 0).any() or set(np.unique(rest)) <= {0, 1}
+        is_label = bool(np.isin(rest, (0, 1)).all())
+        minus_one_is_real = may_be_negative(name, header.unit) or (rest < 0).any() or is_label
         if (rest < -50).any():
             codes &= values <= -9999
     if not minus_one_is_real:
@@ -148,7 +162,7 @@ def _converted(header: Header, indicator: Indicator, numbers: Numbers) -> np.nda
     if header.conversion is None:
         return None
     values = _apply(header.conversion, numbers.values)
-    by_header = conversion(header.unit, indicator.unit) or Conversion()
+    by_header = _by_unit_alone(header, indicator)
     for unit, rows in numbers.units.items():
         if (by_cell := conversion(unit, indicator.unit)) is None:
             return None

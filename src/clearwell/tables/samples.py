@@ -1,6 +1,5 @@
 """`Samples`: a clean table, and the account of how it was read."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,18 +11,16 @@ from clearwell.listings import Heading, Listing, terminal_text, time_text
 from clearwell.messages import _, language, listed, ngettext
 from clearwell.results import Result
 from clearwell.tables.described import KEYS, Column
-from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, SUFFIX, Flags
+from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, SUFFIX, UNSURE_COD, Flags
 from clearwell.tables.grid import Skipped
+from clearwell.tables.identifiers import ID_WORDS, identifies
 from clearwell.tables.options import ReadOptions, column_as
 from clearwell.tables.wording import corrections_text, flag_names, key_headings, role_name, unit_text
 from clearwell.water.headers import parse_header
 from clearwell.water.headings import indicator_heading, indicator_name
 from clearwell.water.spelling import squash
 
-UNSURE_COD = "unsure_cod"  # in a table's attrs
-ID_WORDS = re.compile(
-    r"(?:^|[\W_])(?:id|no|nr|code|serial|index|number|uuid)\.?$|^unnamed|编号|序号|编码|代码|单号", re.IGNORECASE
-)
+__all__ = ["ID_WORDS", "UNSURE_COD", "Column", "Samples", "key_headings"]
 
 
 @dataclass(repr=False)
@@ -51,7 +48,15 @@ class Samples(Result):
     def unrecognised(self) -> list[Column]:
         """The columns of readings that are no known indicator, and have no role."""
         others = [column for column in self.columns if column.is_reading and not column.key and not column.role]
-        return [column for column in others if column.name in self.table and not self._identifies(column)]
+        filled = [column for column in others if column.name in self.table and self.table[column.name].notna().any()]
+        return [column for column in filled if not self._identifies(column)]
+
+    @property
+    def unsure_cod(self) -> str | None:
+        """The header of a COD that may be the permanganate index, unless the file has that as well."""
+        if "codmn" in self.table:
+            return None
+        return next((column.header for column in self.columns if column.key == "cod" and column.may_be_codmn), None)
 
     def find(self, name: str) -> Column | None:
         """Look a column up by its name, its header in the file, or any spelling of its indicator."""
@@ -69,17 +74,20 @@ class Samples(Result):
 
     def column(self, name: str) -> Column:
         if (found := self.find(name)) is None:
-            names = [c.name if c.header in (c.name, "") else f"{c.name} [{c.header}]" for c in self.columns]
             text = _(
                 "{file} has no column {name!r}. Its columns are: {names}.",
                 file=self.source,
                 name=name,
-                names=listed(names, 80),
+                names=listed(map(_choice_text, self.columns), 80),
             )
-            raise InputError(
-                " ".join([text, *(note for note in self.notes if "`columns" in note or f" {name}." in note)])
-            )
+            raise InputError(" ".join([text, *self._notes_on(name)]))
         return found
+
+    def _notes_on(self, name: str) -> list[str]:
+        """Why no column was read as this indicator."""
+        indicator = parse_header(str(name)).indicator
+        refused = [column.header for column in self.columns if indicator and column.not_read_as == indicator.key]
+        return [note for note in self.notes if "`columns" in note or any(header in note for header in refused)]
 
     def require_time(self) -> None:
         if "time" in self.table and self.table["time"].notna().any():
@@ -118,15 +126,10 @@ class Samples(Result):
     def identifiers(self) -> pd.DataFrame:
         """What tells each row from the others: its time, station and sample type, and the file's own numbers."""
         own = [column.name for column in self.columns if column.name in self.table and self._identifies(column)]
-        return self.table.filter(list(dict.fromkeys(["time", "station", "sample_type", *own])))
+        return self.table.filter(list(dict.fromkeys([*KEYS, *own])))
 
     def _identifies(self, column: Column) -> bool:
-        if column.key or column.name.endswith(SUFFIX):
-            return False
-        if column.role:
-            return column.role in ("id", "station_code", "water_body", "area", "depth")
-        values = self.table[column.name]
-        return bool(ID_WORDS.search(column.header)) or (values.dtype.kind == "O" and values.dropna().is_unique)
+        return identifies(column, self.table[column.name])
 
     @property
     def identifier_headings(self) -> dict[str, Heading]:
@@ -138,7 +141,9 @@ class Samples(Result):
         rows = []
         for column in self.columns:
             values, flags = self.table[column.name], Flags.of(self.table, column.name)
-            counts = Counter({word: int(flags.has(word).sum()) for word in ("<", ">", *LEFT_OUT, *DOUBTFUL)})
+            counts = Counter(
+                {word: int(flags.has(word).sum()) for word in ("<", ">", *LEFT_OUT, *DOUBTFUL, UNSURE_COD)}
+            )
             is_renamed = column.key or column.name != column.header
             is_converted = column.file_unit and column.unit and squash(column.file_unit) != squash(column.unit)
             rows.append(
@@ -165,6 +170,8 @@ class Samples(Result):
             return role_name(column.role)
         if self._identifies(column):
             return role_name("id")
+        if self.table[column.name].isna().all():
+            return _("empty column")
         if column.is_reading and not column.role:
             return _("not recognised")
         return _("kept as written")
@@ -228,22 +235,9 @@ class Samples(Result):
 
     @property
     def remarks(self) -> list[str]:
-        """The usual spacing of each series' samples, and the gaps in it."""
-        if "time" not in self.table:
-            return []
-        rows = self.table.filter(["time", "station", "sample_type"]).sort_values("time", ignore_index=True)
-        keys = [key for key in ("station", "sample_type") if key in rows]
-        spacing = (rows.groupby(keys)["time"].diff() if keys else rows["time"].diff()).dropna()
-        repeats, spacing = int((spacing == pd.Timedelta(0)).sum()), spacing[spacing > pd.Timedelta(0)]
-        texts = [_("Samples that repeat an earlier one's time: {n:,}.", n=repeats)] if repeats else []
-        if len(spacing):
-            usual = spacing.median()
-            gaps = spacing[spacing > 1.6 * usual]
-            texts.append(_("Usual step: {step}. Gaps in time: {n:,}.", step=_span_text(usual), n=len(gaps)))
-            if len(gaps):
-                end = time_text(rows["time"][gaps.idxmax()])
-                texts.append(_("The longest gap is {span}, up to {time}.", span=_span_text(gaps.max()), time=end))
-        return texts
+        corrections = corrections_text(self.corrections, self.columns)
+        texts = _spacing_texts(self.table) if "time" in self.table else []
+        return [*texts, corrections] if corrections else texts
 
     @property
     def details(self) -> Mapping[str, pd.DataFrame]:
@@ -254,6 +248,33 @@ class Samples(Result):
         if self.skipped:
             lines += [_("Skipped rows:"), terminal_text(self._skipped_listing(), 40)]
         return "\n".join(lines)
+
+
+def _choice_text(column: Column) -> str:
+    """A column as the user can name it again. In English that includes its key."""
+    if column.header in (column.name, ""):
+        return role_name(column.name) if column.name in KEYS and language() != "en" else column.name
+    return f"{column.name} [{column.header}]" if language() == "en" else column.header
+
+
+def _spacing_texts(table: pd.DataFrame) -> list[str]:
+    """The usual spacing of each series' samples, and the gaps in it."""
+    rows = table.filter(KEYS).sort_values("time", ignore_index=True)
+    keys = [key for key in ("station", "sample_type") if key in rows]
+    spacing = rows.groupby(keys)["time"].diff() if keys else rows["time"].diff()
+    texts = []
+    if repeats := int((spacing == pd.Timedelta(0)).sum()):
+        texts.append(_("Samples that repeat an earlier one's time: {n:,}.", n=repeats))
+    spacing = spacing[spacing > pd.Timedelta(0)]
+    if spacing.empty:
+        return texts
+    usual = spacing.median()
+    gaps = spacing[spacing > 1.6 * usual]
+    texts.append(_("Usual step: {step}. Gaps in time: {n:,}.", step=_span_text(usual), n=len(gaps)))
+    if len(gaps):
+        end = time_text(rows["time"][gaps.idxmax()])
+        texts.append(_("The longest gap is {span}, up to {time}.", span=_span_text(gaps.max()), time=end))
+    return texts
 
 
 def _flag_counts_text(counts: str) -> str:

@@ -9,8 +9,12 @@ from clearwell.errors import InputError
 from clearwell.messages import _, listed
 from clearwell.tables import words
 from clearwell.tables.blocks import is_blank
+from clearwell.tables.described import Column
+from clearwell.tables.flags import SUFFIX
 from clearwell.tables.options import column_as
-from clearwell.tables.samples import Column, Samples
+from clearwell.tables.samples import Samples
+from clearwell.tables.wording import sample_type_name
+from clearwell.water.headings import indicator_name
 from clearwell.water.spelling import squash
 
 
@@ -22,7 +26,7 @@ def numeric_column(samples: Samples, name: str) -> Column:
                 "{file}: the column {name!r} has no usable numbers. These have: {names}.",
                 file=samples.source,
                 name=name,
-                names=listed(samples.readings, 40),
+                names=listed(map(indicator_name, samples.readings), 40),
             )
         )
     return column
@@ -39,58 +43,63 @@ def one_series(samples: Samples, needing: str, station: str | None, sample_type:
 
 def narrowed(source: str, table: pd.DataFrame, key: str, wish: str | None, option: str, needing: str) -> pd.DataFrame:
     if key not in table:
-        if wish is not None:
-            raise InputError(
-                _(
-                    "{file} has no {key} column for {option}. Name it with {remedy}.",
-                    file=source,
-                    key=key,
-                    remedy=column_as(key),
-                    option=option,
-                )
-            )
-        return table
+        if wish is None:
+            return table
+        blanks = {"file": source, "option": option, "remedy": column_as(key)}
+        if key == "station":
+            raise InputError(_("{file} has no station column for {option}. Name it with {remedy}.", **blanks))
+        raise InputError(_("{file} has no column of sample types for {option}. Name it with {remedy}.", **blanks))
     names = list(table[key].unique())
     if wish is None:
-        found = list(table[key][table[needing].notna()].unique()) or names[:1]
+        found = list(table[key][table[needing].notna()].unique())
+        if not found:
+            found = names[:1]
     else:
-        meant = (squash(str(wish)), words.sample_type_of(str(wish)) if key == "sample_type" else None)
-        found = [name for name in names if name == str(wish)] or [name for name in names if squash(name) in meant]
+        found = _names_meant(key, str(wish), names)
     if len(found) == 1:
         return table[table[key] == found[0]]
+    word = sample_type_name if key == "sample_type" else str
+    if wish is None:
+        raise InputError(
+            _(
+                "{file} holds several series, which are never mixed. Choose one with {option}: {names}.",
+                file=source,
+                option=option,
+                names=listed(map(word, found), 30),
+            )
+        )
     raise InputError(
         _(
-            "{file} holds several series, which are never mixed. Choose one with {option}: {names}.",
-            file=source,
-            option=option,
-            names=listed(found, 30),
-        )
-        if wish is None
-        else _(
             "{file} has no {wish!r} for {option}. It has: {names}.",
             file=source,
-            wish=wish,
+            wish=word(wish),
             option=option,
-            names=listed(names, 30),
+            names=listed(map(word, names), 30),
         )
     )
 
 
+def _names_meant(key: str, wish: str, names: list[str]) -> list[str]:
+    if wish in names:
+        return [wish]
+    spellings = [squash(wish)]
+    if key == "sample_type" and (known := words.sample_type_of(wish)) is not None:
+        spellings.append(known)
+    return [name for name in names if squash(name) in spellings]
+
+
 def _refuse_unnamed_series(source: str, table: pd.DataFrame) -> None:
     """Times that repeat, once for each value of some column, are stations under a header that is not known."""
-    if "time" not in table or (repeats := table["time"].duplicated().sum()) < 0.3 * len(table) or not repeats:
+    if "time" not in table:
         return
+    repeats = table["time"].duplicated().sum()
+    if not repeats or repeats < 0.3 * len(table):
+        return
+    most_stations = min(len(table) / 3, 2 * table["time"].value_counts().max())
     for name, column in table.items():
-        is_name = (
-            column.dtype.kind in "Oiu"
-            and (words.role_of(str(name)) or "-")[0] != "id"
-            and not str(name).endswith("_flag")
-        )
-        if (
-            is_name
-            and 1 < column.nunique() <= min(len(table) / 3, 2 * table["time"].value_counts().max())
-            and table.duplicated(["time", name]).sum() < 0.1 * repeats
-        ):
+        if column.dtype.kind not in "Oiu" or words.role(str(name)) == "id" or str(name).endswith(SUFFIX):
+            continue
+        if 1 < column.nunique() <= most_stations and table.duplicated(["time", name]).sum() < 0.1 * repeats:
             raise InputError(
                 _(
                     "{file}: times repeat for each value of {name!r} ({values}), so these look like stations. "
@@ -106,15 +115,13 @@ def _refuse_unnamed_series(source: str, table: pd.DataFrame) -> None:
 
 def parse_time(value: Any, like: pd.Series, option: str) -> pd.Timestamp:
     """Read an option's date so that it compares with the times `like`. Only year-first, since 03/04 is ambiguous."""
+    text = f"{value:.0f}" if isinstance(value, int | float) else value
     try:
-        text = f"{value:.0f}" if isinstance(value, int | float) else value
         time = pd.to_datetime(text.replace("/", "-"), format="ISO8601") if isinstance(text, str) else pd.Timestamp(text)
     except (ValueError, TypeError):
         time = pd.NaT
     if pd.isna(time):
         raise InputError(_("{option}: {text!r} is not a date. Write it like 2024-06-30.", option=option, text=value))
-    return (
-        time.tz_localize(like.dt.tz, ambiguous=True, nonexistent="shift_forward")
-        if None in (time.tz, like.dt.tz)
-        else time
-    )
+    if time.tz is not None and like.dt.tz is not None:
+        return time
+    return time.tz_localize(like.dt.tz, ambiguous=True, nonexistent="shift_forward")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clearwell.errors import InputError
-from clearwell.messages import _, listed
+from clearwell.messages import _, language, listed
 from clearwell.output import PathLike
 from clearwell.tables.cells import Kind, parse_cell
 from clearwell.tables.grid import Account, as_text, row_place
@@ -16,6 +16,7 @@ from clearwell.tables.sources import file_name, open_file
 from clearwell.water.headers import parse_header
 from clearwell.water.spelling import squash
 from clearwell.water.standards import Standard, limits_from, standard_named
+from clearwell.water.units import Conversion
 
 _LIMIT_HEADERS = {
     "indicator": ("key", "parameter", "variable", "item", "name", "指标", "项目"),
@@ -43,7 +44,14 @@ def read_settings(data: PathLike | pd.DataFrame, headers: Mapping[str, Sequence[
             if required in found:
                 table = pd.DataFrame({key: cells.iloc[at + 1 :, column] for key, column in found.items()})
                 return source, table[table[required] != ""].reindex(columns=list(headers), fill_value="")
-    raise InputError(_("{file} needs a header row with these columns: {names}.", file=source, names=listed(headers)))
+    names = listed(_usual_header(key, spellings) for key, spellings in headers.items())
+    raise InputError(_("{file} needs a header row with these columns: {names}.", file=source, names=names))
+
+
+def _usual_header(key: str, spellings: Sequence[str]) -> str:
+    if language() == "zh":
+        return next((spelling for spelling in spellings if not spelling.isascii()), key)
+    return key
 
 
 def find_standard(standard: Standard | PathLike | pd.DataFrame) -> Standard:
@@ -56,24 +64,29 @@ def find_standard(standard: Standard | PathLike | pd.DataFrame) -> Standard:
     limits: dict[str, dict[str, float]] = {}
     for row, (name, *sides, unit) in table.iterrows():
         place = row_place(source, row)
-        header = parse_header(f"{name} ({unit})" if unit else name)
-        if header.indicator and header.conversion is None:
+        written = f"{name} ({unit})" if unit else name
+        header = parse_header(written)
+        named = header.indicator or parse_header(name).indicator  # a unit that is not known hides the name
+        if named and header.conversion is None:
             raise InputError(
                 _(
                     "{place}: {unit} cannot be converted to {wanted}.",
                     place=place,
-                    unit=header.unit,
-                    wanted=header.indicator.unit,
+                    unit=unit or header.unit,
+                    wanted=named.unit,
                 )
             )
-        factor, offset = header.conversion or (1, 0)
+        factor, offset = header.conversion or Conversion()
         entry = {side: _number(place, text) * factor + offset for side, text in zip(("min", "max"), sides, strict=True)}
         entry = {side: value for side, value in entry.items() if not np.isnan(value)}
-        key = header.indicator.key if header.indicator else f"{name} ({unit})" if unit else name
-        if entry.get("min", -np.inf) > entry.get("max", np.inf) or not entry or limits.setdefault(key, entry) != entry:
+        key = header.indicator.key if header.indicator else written
+        is_upside_down = entry.get("min", -np.inf) > entry.get("max", np.inf)
+        contradicts_earlier = limits.get(key, entry) != entry
+        if not entry or is_upside_down or contradicts_earlier:
             raise InputError(
                 _("{place}: {name} needs one min, one max or both, with min below max.", place=place, name=name)
             )
+        limits[key] = entry
     if not limits:
         raise InputError(_("{file} holds no limits.", file=source))
     return Standard(

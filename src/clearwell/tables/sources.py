@@ -71,7 +71,8 @@ def _as_utf8(path: Path, content: bytes, encoding: str | None) -> bytes:
                 _("{file} cannot be read as {encoding}. Check `encoding`.", file=path.name, encoding=encoding)
             ) from None
     # Left unrestricted, the library takes Chinese tables for Korean or Polish.
-    usual = ["cp1252"] if re.search(_WESTERN_UNITS, content[:100_000]) else ["utf_8", "utf_16", "gb18030", "cp1252"]
+    is_western = re.search(_WESTERN_UNITS, content[:100_000])
+    usual = ["cp1252"] if is_western else ["utf_8", "utf_16", "gb18030", "cp1252"]
     match = charset_normalizer.from_bytes(content, cp_isolation=usual, threshold=1)
     # Valid UTF-8 is no accident, though the library may find that it looks tidier as Chinese.
     best = next((found for found in match if "utf_8" in found.could_be_from_charset), match.best())

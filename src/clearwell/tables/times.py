@@ -11,13 +11,15 @@ import pyarrow.compute as pc
 
 from clearwell.errors import InputError
 from clearwell.messages import _
-from clearwell.tables.dates import CLOCK_START, Day, full_year, parse_clock, parse_day, parse_zone
+from clearwell.parameters import parameter
+from clearwell.tables.dates import TIME_OF_DAY_START, Day, full_year, parse_day, parse_time_of_day, parse_zone
 from clearwell.tables.grid import Block, as_text, distinct_cells, map_distinct
 from clearwell.tables.options import ReadOptions
+from clearwell.tables.wording import date_order_text
 from clearwell.tables.zones import zone_named
 
 _FULL_DATE = re.compile(r"\d+\D+\d+\D+\d+|\d{4}\s*[-/年]\s*\d|[A-Za-z]{3}\W+\d{4}")
-_SPLIT = rf"^(?P<day>.*?)(?:(?:^|[\sT_,]+|(?P<mark>[日号]))(?P<clock>{CLOCK_START}.*))?$"
+_SPLIT = rf"^(?P<day>.*?)(?:(?:^|[\sT_,]+|(?P<mark>[日号]))(?P<clock>{TIME_OF_DAY_START}.*))?$"
 _ISO = r"^(19|20)\d\d-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
 
 
@@ -45,12 +47,13 @@ def find_time(block: Block, roles: dict[str, list[int]], free: list[int]) -> Tim
     body = block.body
     named = roles.get("time", [])
     clocks = [at for at in named + roles.get("hour", []) if _holds_clocks(body.iloc[:, at])]
-    days = [at for at in named + roles.get("day", []) + roles.get("month", []) if _holds_dates(body.iloc[:, at], True)]
-    days = [at for at in days if at not in clocks]
-    if "year" in roles and not any(_holds_dates(body.iloc[:, at], False) for at in days):
+    candidates = named + roles.get("day", []) + roles.get("month", [])
+    days = [at for at in candidates if at not in clocks and _holds_dates(body.iloc[:, at], named=True)]
+    if "year" in roles and not any(_holds_dates(body.iloc[:, at], named=False) for at in days):
         found = _from_split_date(block, roles, days)
     else:
-        days = days or [at for at in free if _holds_dates(body.iloc[:, at], False)]
+        if not days:
+            days = [at for at in free if _holds_dates(body.iloc[:, at], named=False)]
         found = TimeColumns(body.iloc[:, days[0]], days[:1]) if days else _from_split_date(block, roles, [])
     if found is None:
         return None
@@ -58,9 +61,8 @@ def find_time(block: Block, roles: dict[str, list[int]], free: list[int]) -> Tim
         found.clock = as_text(body.iloc[:, clocks[0]])
         found.used.append(clocks[0])
         if clocks[0] in roles.get("hour", []) and "minute" in roles:
-            found.clock = (
-                found.clock.str.rstrip("时") + ":" + as_text(body.iloc[:, roles["minute"][0]]).replace("", "0")
-            )
+            minutes = as_text(body.iloc[:, roles["minute"][0]]).replace("", "0")
+            found.clock = found.clock.str.rstrip("时") + ":" + minutes
             found.used.append(roles["minute"][0])
     if "zone" in roles:
         found.zone = as_text(body.iloc[:, roles["zone"][0]])
@@ -75,43 +77,49 @@ def _some_cells(column: pd.Series) -> list[str]:
 
 def _holds_clocks(column: pd.Series) -> bool:
     cells = _some_cells(column)
-    clocks = [cell for cell in cells if parse_clock(cell)]
+    clocks = [cell for cell in cells if parse_time_of_day(cell)]
     return len(clocks) > len(cells) / 2 and not all(re.fullmatch(r"(19|20)\d\d", cell) for cell in clocks)
 
 
-def _holds_dates(column: pd.Series, named: bool) -> bool:
+def _holds_dates(column: pd.Series, *, named: bool) -> bool:
+    """Where the header has `named` it a time, part of a date is enough."""
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return True
     cells = _some_cells(column)
     days = [parse_day(re.sub(_SPLIT, r"\g<day>", cell)) for cell in cells if named or _FULL_DATE.search(cell)]
-    orders = ("dmy", "mdy", "ymd")
-    return sum(1 for day in days if day and any(_resolve(day, order, 2000) for order in orders)) > len(cells) / 2
+    real = [day for day in days if day and any(_resolve(day, order, 2000) for order in ("dmy", "mdy", "ymd"))]
+    return len(real) > len(cells) / 2
 
 
 def _from_split_date(block: Block, roles: dict[str, list[int]], yearless: list[int]) -> TimeColumns | None:
     parts: dict[str, int] = {role: roles[role][0] for role in ("year", "month", "day") if role in roles}
-    if not parts or ("month" not in parts and "year" not in parts):
+    if "month" not in parts and "year" not in parts:
         return None
     texts = {role: as_text(block.body.iloc[:, at]) for role, at in parts.items()}
     texts = {role: text.str.replace(r"\.0+$|[年月日份度号]", "", regex=True) for role, text in texts.items()}
-    for role in list(texts)[:-1] if not yearless else ["year"]:  # a year or month is often written once for its rows
+    *coarser, finest = texts
+    for role in ["year"] if yearless else coarser:  # a year or month is often written once for its rows
         texts[role] = texts[role].replace("", None).ffill().fillna("")
     if yearless and yearless[0] not in parts.values():
         rest = as_text(block.body.iloc[:, yearless[0]])
         joint = np.where(rest.str.contains("月"), "年", "-")
         return TimeColumns((texts["year"] + joint + rest).where(rest != "", ""), yearless[:1])
     if "month" not in parts:  # a yearly table keeps its year column
-        return TimeColumns(texts["year"], []) if _holds_dates(texts["year"], True) else None
+        return TimeColumns(texts["year"], []) if _holds_dates(texts["year"], named=True) else None
     day = map_distinct(texts["month"], _month_number) + "月" + texts.get("day", "")
-    day = (texts["year"] + "年" + day if "year" in texts else day).where(list(texts.values())[-1] != "", "")
-    return TimeColumns(day, list(parts.values())) if _holds_dates(day, True) else None
+    if "year" in texts:
+        day = texts["year"] + "年" + day
+    day = day.where(texts[finest] != "", "")
+    return TimeColumns(day, list(parts.values())) if _holds_dates(day, named=True) else None
 
 
 def _month_number(text: str) -> str:
     chinese = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
     if text in chinese:
         return str(chinese.index(text) + 1)
-    return str(day.numbers[1]) if text.isalpha() and (day := parse_day(text)) else text
+    if text.isalpha() and (day := parse_day(text)):
+        return str(day.numbers[1])
+    return text
 
 
 def read_times(block: Block, found: TimeColumns, options: ReadOptions, order: str | None) -> Times:
@@ -123,7 +131,8 @@ def read_times(block: Block, found: TimeColumns, options: ReadOptions, order: st
         seconds, offsets = _parse_clocks(found.clock)
         # A clock that cannot be read must not cost the row its date.
         times.values = times.values.dt.normalize() + pd.to_timedelta(np.nan_to_num(seconds), unit="s")
-        times.offsets = offsets if times.offsets is None else times.offsets
+        if times.offsets is None:
+            times.offsets = offsets
     if found.zone is not None:
         codes, zones = pd.factorize(found.zone)
         times.offsets = np.array([parse_zone(zone) for zone in zones], float)[codes]
@@ -154,7 +163,7 @@ def _parse_text(block: Block, text: pd.Series, options: ReadOptions, order: str 
         if len(fitting) == 1:
             times.orders = set(fitting)
         order = _settle_order(block, text, days, list(day_texts), year, fitting, order)
-    dates = np.array([day and _resolve(day, order, year) for day in days], "datetime64[us]")
+    dates = np.array([_resolve(day, order, year) if day else None for day in days], "datetime64[us]")
     _refuse_new_year(block, days, dates)
     seconds, offsets = _parse_clocks(split.field("clock").to_pandas())
     seconds += np.array([day.seconds if day else 0 for day in days])[day_codes]
@@ -166,18 +175,23 @@ def _parse_text(block: Block, text: pd.Series, options: ReadOptions, order: str 
 
 def _with_octobers(texts: list[str]) -> list[str]:
     """Typed into a spreadsheet as a number, the month 2024.10 becomes 2024.1. Only its place tells them apart."""
-    return [
-        text + "0"
-        if re.fullmatch(r"\d{4}\.1", text) and {text[:-1] + "9", text + "1"} & {*texts[max(at - 1, 0) : at + 2]}
-        else text
-        for at, text in enumerate(texts)
-    ]
+    repaired = list(texts)
+    for at, text in enumerate(texts):
+        if re.fullmatch(r"\d{4}\.1", text):
+            year, neighbours = text[:4], texts[max(at - 1, 0) : at + 2]
+            if f"{year}.9" in neighbours or f"{year}.11" in neighbours:
+                repaired[at] = f"{year}.10"
+    return repaired
 
 
 def _parse_clocks(text: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return each row's seconds since midnight, and its hours ahead of UTC if any row gives them."""
     codes, distinct = pd.factorize(text)
-    clocks = np.array([parse_clock(clock) or (None, None) for clock in distinct], float).reshape(-1, 2)
-    return clocks[codes, 0], None if np.isnan(clocks[:, 1]).all() else clocks[codes, 1]
+    parsed = [(None, None) if time is None else time for time in map(parse_time_of_day, distinct)]
+    seconds, offsets = np.array(parsed, float).reshape(-1, 2).T
+    if np.isnan(offsets).all():
+        return seconds[codes], None
+    return seconds[codes], offsets[codes]
 
 
 def year_in_titles(block: Block) -> int | None:
@@ -185,8 +199,12 @@ def year_in_titles(block: Block) -> int | None:
     titles = [
         title for title in block.titles if not re.search("[:：]", title) or re.match("年[份度]|year", title.lower())
     ]
-    for texts in ([block.name] if block.name in block.place.rpartition(",")[2] and "," in block.place else [], titles):
-        years = set(re.findall(r"(?<![\d-])(?:19|20)\d\d(?![\d-])", " ".join(texts)))
+    texts = [" ".join(titles)]
+    _file, comma, sheet = block.place.rpartition(",")
+    if comma and block.name in sheet:  # a lone sheet goes by its file's name, which may hold the day of the export
+        texts.insert(0, block.name)
+    for text in texts:
+        years = set(re.findall(r"(?<![\d-])(?:19|20)\d\d(?![\d-])", text))
         if len(years) == 1:
             return int(years.pop())
     return None
@@ -196,36 +214,46 @@ def _lacks_year(day: Day) -> bool:
     return day.numbers[0] == 0 if day.settled else day.numbers[2] < 0
 
 
-def _resolve(day: Day, order: str | None, year: int | None) -> date | None:
+def _resolve(day: Day, order: str | None, given_year: int | None) -> date | None:
     first, second, third = day.numbers
     if day.settled:
-        numbers = (first or year or 0, second, third)
-    elif third < 0:
-        numbers = (year or 0, second, first) if order == "dmy" else (year or 0, first, second)
+        year, month, day_of_month = first, second, third
+    elif order == "dmy":
+        year, month, day_of_month = third, second, first
+    elif order == "mdy" or _lacks_year(day):
+        year, month, day_of_month = third, first, second
     else:
-        numbers = {"dmy": (third, second, first), "mdy": (third, first, second)}.get(order or "", day.numbers)
-        numbers = (full_year(numbers[0]), *numbers[1:])
+        year, month, day_of_month = first, second, third
+    if _lacks_year(day):
+        if given_year is None:
+            return None
+        year = given_year
+    elif not day.settled:
+        year = full_year(year)
     try:
-        return date(*numbers) if 1800 <= numbers[0] <= 2250 else None
+        return date(year, month, day_of_month) if 1800 <= year <= 2250 else None
     except (ValueError, OverflowError):
         return None
 
 
 def _fitting_orders(block: Block, days: list[Day | None], year: int | None, given: str | None) -> list[str]:
     """The orders under which the dates exist."""
-    unsettled = [day for day in days if day and not day.settled]
     if given:
         return [given]
-    if all(map(_lacks_year, unsettled)) and not "".join(block.headers).isascii():
-        orders = ["mdy"] if re.search("[一-龥]", "".join(block.headers)) else ["dmy", "mdy"]
+    unsettled = [day for day in days if day and not day.settled]
+    if all(map(_lacks_year, unsettled)) and re.search("[一-龥]", "".join(block.headers)):
+        orders = ["mdy"]  # Chinese never has the day before the month
+    elif all(0 <= day.numbers[2] < 32 for day in unsettled):
+        orders = ["dmy", "mdy", "ymd"]
     else:
-        orders = ["dmy", "mdy"] + (["ymd"] if all(0 <= day.numbers[2] < 32 for day in unsettled) else [])
+        orders = ["dmy", "mdy"]
     read = {order: [found for day in unsettled if (found := _resolve(day, order, year))] for order in orders}
     most = max(map(len, read.values()))
     fitting = [order for order in orders if len(read[order]) == most]
     if "ymd" in fitting and most > 5:  # taking the day for the year scatters a month of readings over decades
         spans = {order: (max(read[order]) - min(read[order])).days for order in fitting}
-        fitting = [order for order in fitting if spans[order] < 3650 or spans[order] < 3 * min(spans.values())]
+        longest = max(3650, 3 * min(spans.values()))
+        fitting = [order for order in fitting if spans[order] < longest]
     return fitting
 
 
@@ -238,30 +266,36 @@ def _settle_order(
     fitting: list[str],
     elsewhere: str | None,
 ) -> str:
-    order = elsewhere if elsewhere in fitting and elsewhere else fitting[0]
+    """`elsewhere` is the order that other sheets or files proved."""
+
+    def place_of(written: str) -> str:
+        return block.at(text.index[as_text(text).str.startswith(written).argmax()])
+
+    order = elsewhere if elsewhere is not None and elsewhere in fitting else fitting[0]
     for day, written in zip(days, day_texts, strict=True):
         if day is None or day.settled:
             continue
         ours = _resolve(day, order, year)
-        unsure = order != elsewhere and any(_resolve(day, other, year) != ours for other in fitting)
-        if unsure or (ours is None and any(_resolve(day, other, year) for other in ("dmy", "mdy"))):
-            place = block.at(text.index[as_text(text).str.startswith(written).argmax()])
-            if unsure:
-                raise UnsettledOrderError(
-                    _(
-                        "{place}: the file does not show whether {text!r} has the day or the month first. "
-                        "Give `date_order` dmy (day first), mdy (month first) or ymd (year first).",
-                        place=place,
-                        text=written,
-                    )
+        if order != elsewhere and any(_resolve(day, other, year) != ours for other in fitting):
+            raise UnsettledOrderError(
+                _(
+                    "{place}: the file does not show whether {text!r} has the day or the month first. "
+                    "Give {dmy} for the day first, {mdy} for the month first, or {ymd} for the year first.",
+                    place=place_of(written),
+                    text=written,
+                    dmy=parameter("date_order", "dmy"),
+                    mdy=parameter("date_order", "mdy"),
+                    ymd=parameter("date_order", "ymd"),
                 )
+            )
+        if ours is None and any(_resolve(day, other, year) for other in ("dmy", "mdy")):
             raise InputError(
                 _(
-                    "{place}: {text!r} does not have day and month in the order {order}, as the other dates do or "
-                    "`date_order` says. Write all dates one way.",
-                    place=place,
+                    "{place}: {text!r} does not have {order}, as the other dates do or `date_order` says. "
+                    "Write all dates one way.",
+                    place=place_of(written),
                     text=written,
-                    order=order,
+                    order=date_order_text(order),
                 )
             )
     return order
@@ -269,9 +303,12 @@ def _settle_order(
 
 def _refuse_new_year(block: Block, days: list[Day | None], dates: np.ndarray) -> None:
     """One given year cannot date rows that run from December into January."""
-    yearless = np.array([bool(day and _lacks_year(day)) for day in days], bool) & ~np.isnat(dates)
+    yearless = np.array([day is not None and _lacks_year(day) for day in days], bool) & ~np.isnat(dates)
     moves = np.diff(dates[yearless].astype("datetime64[D]").astype(int))
-    if len(moves) and np.abs(moves).max() > 300 and (moves.max() > 0 > moves.min() or len(moves) == 1):
+    if not len(moves) or np.abs(moves).max() <= 300:
+        return
+    turns_back = moves.max() > 0 and moves.min() < 0
+    if turns_back or len(moves) == 1:
         raise InputError(
             _("{place}: the dates have no year and run over New Year. Add the year to each date.", place=block.place)
         )

@@ -4,6 +4,7 @@ from clearwell.listings import Heading, coded
 from clearwell.messages import _
 from clearwell.tables.corrections import is_role, key_in, meanings_by_position
 from clearwell.tables.described import KEYS, Column
+from clearwell.tables.flags import UNSURE_COD
 from clearwell.tables.options import ReadOptions
 from clearwell.tables.zones import zone_named
 from clearwell.water.headers import parse_header
@@ -69,7 +70,7 @@ def flag_names(text: str) -> str:
             "stuck": _("stuck"),
             "filled": _("filled"),
             "maintenance": _("maintenance"),
-            "unsure_cod": _("may be the permanganate index"),
+            UNSURE_COD: _("may be the permanganate index"),
         }
     )
     parts = [part.partition(": ") for part in text.split("; ")]

@@ -9,6 +9,7 @@ from clearwell.water.spelling import data_file, plain, squash
 
 _WORDS = data_file("clearwell.tables", "words.toml")
 ROLES = tuple(_WORDS["roles"])
+_NUMBERING = re.compile(r"(?:^|[\W_])(?:id|no|nr|ref|reference|serial|uuid)\.?$|编号|序号|编码|单号|[样品批瓶]号")
 
 
 @cache
@@ -20,7 +21,10 @@ def _ranked(section: str) -> dict[str, tuple[str, int]]:
 def role_of(header: str, section: str = "roles") -> tuple[str, int] | None:
     """Return a header's role and its rank within that role. A bracket, as in "Date (UTC)", does not count."""
     names = _ranked(section)
-    return names.get(squash(header)) or names.get(squash(re.sub(r"[(\[].*", "", plain(header))))
+    if squash(header) in names:
+        return names[squash(header)]
+    before_bracket = re.sub(r"[(\[].*", "", plain(header))
+    return names.get(squash(before_bracket))
 
 
 def role(header: str, section: str = "roles") -> str | None:
@@ -37,12 +41,19 @@ def columns_by_role(headers: Sequence[str], section: str = "roles") -> dict[str,
     return roles
 
 
+def names_a_number(header: str) -> bool:
+    """Whether a header says that its cells number something, such as samples, and measure nothing."""
+    return bool(_NUMBERING.search(plain(header).lower()))
+
+
 def is_indicator(text: str) -> bool:
     return parse_header(text).indicator is not None
 
 
 def is_known_header(text: str) -> bool:
-    return bool(text) and (role_of(text) is not None or role_of(text, "long") is not None or is_indicator(text))
+    if not text:
+        return False
+    return role(text) is not None or role(text, "long") is not None or is_indicator(text)
 
 
 def says(kind: str, text: str) -> bool:

@@ -30,16 +30,14 @@ def read_workbook(file: str, content: bytes, only: str | None, account: Account)
                     names=listed(workbook.sheet_names),
                 )
             )
-        sheets = []
+        sheets, has_several = [], len(workbook.sheet_names) > 1
         for entry in workbook.sheets_metadata:
-            place = _("{file}, sheet {name}", file=file, name=entry.name) if len(workbook.sheet_names) > 1 else file
+            place = _("{file}, sheet {name}", file=file, name=entry.name) if has_several else file
             if only is None and entry.visible != SheetVisibleEnum.Visible:
                 account.note(_("{place} is hidden and was not read; `sheet` reads it.", place=place))
             elif only in (None, entry.name):
                 rows = _sheet_rows(place, *_load_sheet(workbook, entry.name), raised.get(entry.name, {}))
-                sheets.append(
-                    sheet_from_rows(place, entry.name if len(workbook.sheet_names) > 1 else Path(file).stem, rows)
-                )
+                sheets.append(sheet_from_rows(place, entry.name if has_several else Path(file).stem, rows))
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError):
         raise InputError(
             _("{file} is damaged, locked with a password, or not a workbook. Save it again as .xlsx.", file=file)
@@ -64,7 +62,9 @@ def _sheet_rows(place: str, sheet: Any, merged: Any, raised: dict[tuple[int, int
     for (row, column), text in raised.items():
         rows[row][column] = text
     for (top, left), (bottom, right) in merged:
-        for row in rows[top : bottom + 1] if left < len(rows[0]) else ():
+        if left >= len(rows[0]):
+            continue
+        for row in rows[top : bottom + 1]:
             row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
     return rows
 
@@ -129,13 +129,13 @@ def read_html(path: Path, utf8: bytes) -> list[Sheet]:
         raise InputError(
             _("{file} is a page or XML with no HTML table in it. Save it as .xlsx or CSV.", file=path.name)
         )
-    places = (
-        [_("{file}, table {n}", file=path.name, n=n + 1) for n in range(len(tables))] if tables[1:] else [path.name]
-    )
-    return [
-        sheet_from_rows(place, f"{path.stem} {n + 1}" if tables[1:] else path.stem, _html_rows(place, table))
-        for n, (place, table) in enumerate(zip(places, tables, strict=True))
-    ]
+    if len(tables) == 1:
+        return [sheet_from_rows(path.name, path.stem, _html_rows(path.name, tables[0]))]
+    sheets = []
+    for n, table in enumerate(tables, start=1):
+        place = _("{file}, table {n}", file=path.name, n=n)
+        sheets.append(sheet_from_rows(place, f"{path.stem} {n}", _html_rows(place, table)))
+    return sheets
 
 
 def _html_rows(place: str, table: Any) -> list[list[str]]:
@@ -155,4 +155,6 @@ def _html_rows(place: str, table: Any) -> list[list[str]]:
 
 
 def _span(text: str) -> int:
-    return min(max(int(text), 1), 100 * MAX_COLUMNS) if text.isdecimal() and len(text) < 10 else 1
+    if not text.isdecimal() or len(text) >= 10:
+        return 1
+    return min(max(int(text), 1), 100 * MAX_COLUMNS)

@@ -138,15 +138,18 @@ def _spelled(name: str) -> Indicator | None:
         return spellings[name]
     if name.startswith("total") and len(name) > len("total") + 2:
         return _spelled(name.removeprefix("total"))
-    for cut in range(len(name) - 1, 1, -1):  # a name said twice, as in "氨氮 NH3-N", or with a harmless word
-        if (first := spellings.get(name[:cut])) and len(name) - cut > 1 and _adds_nothing(name[cut:], first):
+    # A name said twice, as in "氨氮 NH3-N", or with a harmless word. Each half has two characters or more.
+    for cut in range(len(name) - 2, 1, -1):
+        first = spellings.get(name[:cut])
+        if first and _adds_nothing(name[cut:], first):
             return first
     return None
 
 
 def _adds_nothing(name: str, indicator: Indicator) -> bool:
     other = _spellings().get(name) or _spellings().get(name.removesuffix("法"))
-    if other is not None and other is not indicator and name not in map(squash, indicator.basis):
+    names_another = other is not None and other is not indicator
+    if names_another and name not in map(squash, indicator.basis):
         return False
     if _FILTERED.fullmatch(name):
         return not indicator.whole_sample
@@ -159,14 +162,17 @@ def _with_trailing_unit(names: list[str]) -> tuple[Indicator | None, list[str], 
     """Split "DO mg/L", "氨氮mg/L" or "temp_f"."""
     *leading, last = names
     unknown: tuple[Indicator | None, list[str], list[str]] = (None, names, [])
-    for cut in range(2 if last[0].isascii() else 1, len(last)):
+    shortest_name = 2 if last[0].isascii() else 1
+    for cut in range(shortest_name, len(last)):
         name, unit = last[:cut], last[cut:].strip(" _/")
-        parted = not (last[cut - 1].isascii() and last[cut - 1].isalnum() and last[cut].isalnum())
-        if (parted and looks_like_unit(unit)) or (len(unit) > 2 and parse_unit(unit)):
-            if indicator := _named([*leading, name]):
-                return indicator, [*leading, name], [unit]
-            if last[cut - 1] == " " and " " not in unit:
-                unknown = (None, names, [unit])
+        is_inside_word = last[cut - 1].isascii() and last[cut - 1].isalnum() and last[cut].isalnum()
+        is_known_unit = len(unit) > 2 and parse_unit(unit) is not None
+        if not is_known_unit and (is_inside_word or not looks_like_unit(unit)):
+            continue
+        if indicator := _named([*leading, name]):
+            return indicator, [*leading, name], [unit]
+        if last[cut - 1] == " " and " " not in unit:
+            unknown = (None, names, [unit])
     return unknown
 
 

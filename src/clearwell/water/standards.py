@@ -10,6 +10,7 @@ import numpy as np
 
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
+from clearwell.parameters import parameter
 from clearwell.water.spelling import data_file, plain, squash
 
 _SLACK = 1e-9  # relative; a mean of values on a limit must not fall off it by rounding
@@ -30,12 +31,14 @@ class Limit:
         """
         rank = np.zeros(values.shape, np.int8)
         for low, high in zip(self.low, self.high, strict=True):
-            rank += (values < low - _SLACK * abs(low)) | (values > high + _SLACK * abs(high))
+            is_outside = (values < low - _SLACK * abs(low)) | (values > high + _SLACK * abs(high))
+            rank += is_outside  # counts the classes that it misses
         return rank
 
     def ranks_between(self, least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best and the worst class of a value that is only known to lie between two others."""
-        best = self.rank(np.clip(np.clip(least, self.low[0], self.high[0]), least, most))
+        nearest_to_best = np.clip(np.clip(least, self.low[0], self.high[0]), least, most)
+        best = self.rank(nearest_to_best)
         return best, np.maximum(self.rank(least), self.rank(most))
 
 
@@ -78,9 +81,8 @@ class Standard:
 def limits_from(entry: Mapping[str, Any], classes: int) -> Limits:
     if not {"min", "max"} & set(entry):
         return {sample_type: limits_from(inner, classes)[""] for sample_type, inner in entry.items()}
-    low, high = (
-        np.broadcast_to(np.array(entry.get(*side), float), classes) for side in (("min", -np.inf), ("max", np.inf))
-    )
+    low = np.broadcast_to(np.array(entry.get("min", -np.inf), float), classes)
+    high = np.broadcast_to(np.array(entry.get("max", np.inf), float), classes)
     return {"": Limit(low, high)}
 
 
@@ -96,9 +98,9 @@ def standard_named(name: str) -> Standard:
     if key is None:
         raise InputError(
             _(
-                "There is no standard or file {name!r}. The standards are: {names}.",
+                "There is no standard or file {name!r}. Give one of: {names}.",
                 name=name,
-                names=listed(standard_keys()),
+                names=listed(parameter("standard", key) for key in standard_keys()),
             )
         )
     fields = data_file("clearwell.water", "standards", f"{key}.toml")

@@ -45,7 +45,9 @@ def parse_unit(text: str) -> Unit | None:
 def _parse_one(text: str) -> Unit | None:
     name = squash(re.sub(r"(?<=[a-zA-Z])\^?[-−]1|(?<=m)\^?[-−](?=3)| per ", "", text))
     if len(name) > 2 or "/" in text:
-        name = _COUNTED.sub(r"\1count", name.replace("毫升", "ml") if "个" in name else name)
+        if "个" in name:
+            name = name.replace("毫升", "ml")
+        name = _COUNTED.sub(r"\1count", name)
     return _units().get(name)
 
 
