@@ -32,7 +32,7 @@ def test_it_extends_a_power_law_past_its_data_and_flags_that():
 
 
 def test_the_rbf_learns_what_the_power_law_misses(models):
-    ours, plain = models["alum"].shown["mae"]
+    ours, plain = models["alum"].measures["mae"]
     assert ours < 0.9 * plain
     assert [curve.method for curve in models["alum"].curve.network.curves] == ["Swarm", "LevenbergMarquardt"]
 

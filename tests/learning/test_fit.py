@@ -52,7 +52,7 @@ def test_columns_are_matched_by_name_and_unit(model):
         {"Barium (mg/L)": new["Barium (μg/L)"] / 1000, "水温(°F)": new["temp"] * 1.8 + 32, "浊度": new["turbidity"]}
     )
     np.testing.assert_allclose(model.predict(other).table["prediction"], model.predict(new).table["prediction"])
-    with pytest.raises(InputError, match="lacks columns that the model uses: temp"):
+    with pytest.raises(InputError, match="lacks columns that the model uses: Water temperature"):
         model.predict(new.drop(columns="temp"))
 
 
@@ -184,13 +184,8 @@ def test_compare_ranks_recipes_and_exports_its_runs(tmp_path):
     assert len(result.details["predictions"]) == 2 * 3 * 22
     for name in ("runs.xlsx", "figures.svg"):
         clearwell.write(result, tmp_path / name)
-    assert list(pd.read_excel(tmp_path / "runs.xlsx", None, engine="openpyxl")) == [
-        "table",
-        "settings",
-        "predictions",
-        "curves",
-        "summary",
-    ]
+    assert list(result.details) == ["settings", "predictions", "curves"]
+    assert len(pd.read_excel(tmp_path / "runs.xlsx", None, engine="openpyxl")) == 5  # with the ranking and a summary
     assert "Convergence" in (tmp_path / "figures.svg").read_text(encoding="utf-8")
 
 
@@ -213,9 +208,15 @@ def test_the_paired_interval_is_seldom_fooled_by_luck():
     [
         ({"recipe": "magic"}, "pso-bp"),
         ({"recipe": "bp", "settings": {"hiden": 3}}, "hiden"),
-        ({"split": 1000}, "--split"),
+        ({"split": 1000}, "`split`"),
         ({"inputs": ["cod"]}, "cannot name the target"),
-        ({"kind": "label"}, "different labels"),
+        ({"kind": "label"}, "different labels.*`kind`"),
+        ({"kind": "word"}, '`kind="number"`'),
+        ({"settings": {"hidden": 3}}, "`settings`.*`recipe`"),
+        ({"equal": True}, "`equal`.*`compare`"),
+        ({"recipe": ["bp", "rbf"]}, "`recipe`.*`compare`"),
+        ({"recipe": "bp,rbf"}, "`recipe`.*`compare`"),
+        ({"recipe": ["bp", "rbf"], "compare": ["ga"]}, "not with both"),
     ],
 )
 def test_bad_options_are_named(options, message):

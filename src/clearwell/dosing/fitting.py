@@ -9,10 +9,12 @@ import pandas as pd
 
 from clearwell import progress
 from clearwell.dosing.curve import DoseCurve, TrainingSet, power_law
+from clearwell.dosing.dose_table import plant_name, series_notes
 from clearwell.dosing.model import DoseModel, Validation
 from clearwell.dosing.records import outlet_column, plant_samples, raw_water, shifted
 from clearwell.durations import HOUR, Duration, duration_seconds
 from clearwell.errors import InputError
+from clearwell.learning.choices import require_choice
 from clearwell.learning.inputs import Input, is_id
 from clearwell.learning.learner import margins
 from clearwell.messages import _, listed
@@ -42,6 +44,7 @@ def fit(
     delay: Duration = 0,
     basis: str = "",
     station: str | None = None,
+    sample_type: str | None = None,
     save: PathLike | None = None,
     seed: int = 0,
 ) -> DoseModel:
@@ -51,12 +54,12 @@ def fit(
     the `goal`, a `travel_time` later, are learned from. Raw water takes `delay` to reach the dosing point. `basis`
     says what the dose is of, such as "as Al2O3".
     """
-    if chemical not in (None, *_USUAL_TRAVEL):
-        raise InputError(_("{option} takes one of: {choices}", option="`chemical`", choices="coagulant, ozone"))
+    if chemical is not None:
+        require_choice("chemical", chemical, _USUAL_TRAVEL)
     samples = plant_samples(records)
     target = _dose_column(samples, dose)
-    samples = one_series(samples, target.name, station, None)
-    table, notes = samples.table, samples.provenance
+    samples = one_series(samples, target.name, station, sample_type)
+    table, notes = samples.table, [*series_notes(samples.table), *samples.provenance]
     table = table.sort_values("time", kind="stable") if "time" in table else table
     result = numeric_column(samples, outlet) if outlet else outlet_column(samples, chemical or "coagulant")
     columns = _input_columns(samples, inputs, [target, result], notes)
@@ -114,7 +117,7 @@ def _dose_column(samples: Samples, name: str) -> Column:
     if column.unit and conversion(column.unit, "mg/L") != (1, 0) and not is_per_thousand_tonnes:
         raise InputError(
             _(
-                "{file}: {name!r} is in {unit}. Give the dose in mg/L of water.",
+                "{file}: {name!r} is in {unit}. `dose` must be a column in mg/L of water.",
                 file=samples.source,
                 name=column.header,
                 unit=column.unit,
@@ -135,7 +138,7 @@ def _input_columns(
     if unused := [
         name for name in samples.readings if name not in [column.name for column in (*columns, *filter(None, results))]
     ]:
-        notes.append(_("Not used as raw water: {names}.", names=listed(unused)))
+        notes.append(_("Not used as raw water: {names}.", names=listed(map(plant_name, unused))))
     if not 0 < len(columns) <= _MOST_INPUTS:
         raise InputError(
             _(
@@ -162,7 +165,7 @@ def _met_goal(
         raise InputError(
             _(
                 "{name} has no reading {minutes:g} min after any dose. Give longer records, or another `travel_time`.",
-                name=outlet.header,
+                name=plant_name(outlet.name),
                 minutes=seconds / 60,
             )
         )
@@ -178,7 +181,7 @@ def _met_goal(
             met=int(met.sum()),
             all=len(met),
             goal=goal,
-            name=outlet.header,
+            name=plant_name(outlet.name),
         )
     )
     return met

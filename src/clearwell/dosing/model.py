@@ -1,4 +1,4 @@
-"""A fitted dose model, and the operator's dose table."""
+"""A fitted dose model."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
@@ -7,16 +7,21 @@ import numpy as np
 import pandas as pd
 
 from clearwell.dosing.curve import DoseCurve
+from clearwell.dosing.dose_table import DoseTable, dose_headings, plant_name
 from clearwell.dosing.records import plant_samples
 from clearwell.errors import InputError
+from clearwell.learning.headings import measure_headings
 from clearwell.learning.inputs import Input, encode, matched_table
 from clearwell.learning.measures import number_measures
-from clearwell.learning.model import Predictions, row_keys, row_warnings
+from clearwell.learning.predictions import row_warnings
+from clearwell.learning.row_keys import row_keys
 from clearwell.learning.stored import Array, Stored, StoredModel, checksum
-from clearwell.listings import number_text
+from clearwell.listings import Heading, Listing, coded, number_text
 from clearwell.messages import _, listed
 from clearwell.results import Result
 from clearwell.tables import Data
+from clearwell.tables.selection import numeric_column
+from clearwell.water.headers import parse_header
 
 MOST_ANCHOR = 3  # a jar test further than this factor from the model is more likely a slip
 
@@ -71,7 +76,7 @@ class DoseModel(Result, StoredModel):
         """The paper's score, 0.1 to 0.9: which ninth of the plant's own doses a water needs."""
         return (np.searchsorted(self.level_edges, doses) + 1) / 10
 
-    def predict(self, data: Data) -> Predictions:
+    def predict(self, data: Data) -> DoseTable:
         """A dose table: mg/L with its 90% range, the score, and kg/h where the table has a flow."""
         samples = plant_samples(data)
         flow = samples.find("flow")
@@ -88,12 +93,25 @@ class DoseModel(Result, StoredModel):
         columns["score"], cautions = self.score(doses), [self.basis_text]
         if flow and flow.unit == "m³/h":
             columns["kg_per_hour"] = doses * samples.table["flow"].to_numpy(float) / 1000
-            cautions += [_("The flow names no unit and was taken as m³/h.")] if flow.assumed_unit else []
+            if flow.assumed_unit:
+                cautions.append(_("The flow names no unit and was taken as m³/h."))
         elif flow:
             cautions.append(_("There is no kg/h, since the flow's unit is not known. Give it in m³/h."))
         given = {name: values.array for name, values in table.items() if name == "turbidity"}
-        result = pd.DataFrame(row_keys(samples) | given | columns | row_warnings(self.inputs, table), index=table.index)
-        return Predictions(result, _("Dose (mg/L)"), samples.provenance, cautions)
+        measured = table.drop(columns=list(given))
+        if flow:
+            measured["flow"] = samples.table[flow.name]
+        return DoseTable(
+            keys=row_keys(samples),
+            answers=pd.DataFrame(given | columns | row_warnings(self.inputs, table), index=table.index),
+            measured=measured,
+            target=self.dose,
+            labels=None,
+            label=self.title,
+            notes=samples.provenance,
+            cautions=cautions,
+            flow_unit=flow.unit if flow else "",
+        )
 
     def anchored(self, jar_tests: Data | Mapping[str, float], dose: float | None = None) -> Self:
         """Return the model scaled to agree with a new jar test: a raw water and its `dose`, or a table's last row."""
@@ -101,17 +119,20 @@ class DoseModel(Result, StoredModel):
             expected = self.dose_for(jar_tests)
         else:
             samples = plant_samples(jar_tests)
-            rows = pd.DataFrame(
-                {
-                    "found": dose or samples.table[samples.column(self.dose).name],
-                    "expected": self.predict(jar_tests).table["prediction"],
-                }
-            )
-            rows = rows.loc[samples.table.sort_values("time", kind="stable").index] if "time" in samples.table else rows
-            dose, expected = rows.ffill().iloc[-1] if rows["found"].notna().iloc[-1] else (None, 1)
-        anchor = self.anchor * (dose or 0) / expected
+            table = samples.table.reset_index(drop=True)
+            last = table.sort_values("time", kind="stable").index[-1] if "time" in table else table.index[-1]
+            dose = dose or table[numeric_column(samples, self.dose).name][last]
+            expected = self.predict(jar_tests).table["prediction"].iloc[last]
+        if dose is None or np.isnan(dose):
+            raise InputError(_("The newest jar test has no dose under {name!r}.", name=self.dose))
+        anchor = self.anchor * dose / expected
         require_near(anchor, dose, expected)
         return self.model_copy(update={"anchor": float(anchor)})
+
+    @property
+    def title(self) -> str:
+        """The records' column of doses, with its unit."""
+        return self.dose if parse_header(self.dose).unit else f"{self.dose} (mg/L)"
 
     @property
     def fingerprint(self) -> str:
@@ -133,16 +154,16 @@ class DoseModel(Result, StoredModel):
         return pd.DataFrame({"observed": test.observed, "prediction": test.predicted, "power_law": test.power_law})
 
     @property
-    def shown(self) -> pd.DataFrame:
+    def measures(self) -> pd.DataFrame:
         test = self.validation
-        guesses = {_("this model"): test.predicted, _("plain power law"): test.power_law}
+        guesses = {"this model": test.predicted, "plain power law": test.power_law}
         return pd.DataFrame(
             [{"recipe": name, **number_measures(test.observed, guess)} for name, guess in guesses.items()]
         )
 
     @property
     def headline(self) -> str:
-        ours, plain = map(number_text, self.shown["mae"])
+        ours, plain = map(number_text, self.measures["mae"])
         return _(
             "{name}: on the latest quarter of {n:,} records the mean error is {ours} mg/L, against {plain} for a "
             "plain power law.",
@@ -154,9 +175,9 @@ class DoseModel(Result, StoredModel):
 
     @property
     def remarks(self) -> list[str]:
-        texts = [self.basis_text, _("It learns from: {names}.", names=listed(self.curve.names))]
+        texts = [self.basis_text, _("It learns from: {names}.", names=listed(map(plant_name, self.curve.names)))]
         if not self.curve.network or not self.curve.trust:
-            texts.append(_("The RBF added nothing on later records, so only its power-law base is used."))
+            texts.append(_("The RBF network added nothing on later records, so only its power-law base is used."))
         if self.anchor != 1:
             texts.append(_("A jar test has scaled every dose by {factor:.2f}.", factor=self.anchor))
         return texts
@@ -169,7 +190,7 @@ class DoseModel(Result, StoredModel):
     def details(self) -> Mapping[str, pd.DataFrame]:
         edges = [0, *self.level_edges, np.nan]
         levels = pd.DataFrame({"score": np.arange(1, 10) / 10, "dose_from": edges[:-1], "dose_to": edges[1:]})
-        tables = {"measures": self.shown, "levels": levels}
+        tables = {"measures": self.measures, "levels": levels}
         if (turbidity := next((item for item in self.inputs if item.name == "turbidity"), None)) and turbidity.range:
             steps = np.outer(10.0 ** np.arange(-1, 5), [1, 1.5, 2, 3, 5, 7]).ravel()
             steps = steps[(steps >= turbidity.range[0] / 1.5) & (steps <= 2 * turbidity.range[1])]
@@ -178,3 +199,18 @@ class DoseModel(Result, StoredModel):
                 {"turbidity": steps, "prediction": doses, "beyond_records": steps > turbidity.range[1]}
             )
         return tables
+
+    @property
+    def listings(self) -> list[Listing]:
+        details = self.details
+        models = coded({"this model": _("this model"), "plain power law": _("plain power law")})
+        measures = measure_headings("mg/L") | {"recipe": Heading(_("Model"), words=models)}
+        titles = {"observed": _("Observed"), "prediction": _("Predicted"), "power_law": _("Plain power law")}
+        listings = [Listing(_("Errors on the test rows"), self.measures, measures)]
+        if "dose_table" in details:
+            listings.append(Listing(_("Dose for otherwise usual water"), details["dose_table"], dose_headings()))
+        return [
+            *listings,
+            Listing(_("The nine-level score"), details["levels"], dose_headings()),
+            Listing(_("Test rows"), self.table, {name: Heading(title, "mg/L") for name, title in titles.items()}),
+        ]

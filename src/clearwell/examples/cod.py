@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from clearwell.examples.findings import Findings, OwnData
 from clearwell.learning.fitting import fit_task
 from clearwell.learning.measures import number_measures
+from clearwell.learning.recipes import recipe_title, setting_choices
+from clearwell.listings import Heading
 from clearwell.messages import _
 from clearwell.neural import Swarm
 from clearwell.reports.drawing import INK, add_line, new_figure, training_figure
@@ -36,33 +39,38 @@ def run(own: OwnData | None, seed: int) -> Findings:
             _REPORTED[name],
             f"{number_measures(OBSERVED, printed)['mape']:.2%}",
         )
-    found.draw(*_test_figures(OBSERVED, PREDICTED), source=_("printed"))
+    found.draw(*_test_figures(OBSERVED, PREDICTED, Heading(_("Oxygen demand"), "mg/L").text), source=_("printed"))
 
-    task = (own or OwnData(simulated_samples(seed), "codmn")).task("number")
+    task = found.task(own or OwnData(simulated_samples(seed), "codmn"), "number")
     models = {name: fit_task(task, name, None, 0.25, seed) for name in ("bp", "pso-bp", "auto")}
     for name, model in models.items():
         found.other(
-            _("{name}: mean relative error", name=name), _REPORTED.get(name, ""), f"{model.measures['mape'][0]:.2%}"
+            _("{name}: mean relative error", name=recipe_title(name)),
+            _REPORTED.get(name, ""),
+            f"{model.measures['mape'][0]:.2%}",
         )
     predicted = {name: model.held_out.predicted for name, model in models.items()}
     found.draw(
-        *_test_figures(models["bp"].held_out.observed, predicted), training_figure(models["pso-bp"].learner.curves)
+        *_test_figures(models["bp"].held_out.observed, predicted, task.label),
+        training_figure(models["pso-bp"].learner.curves),
     )
     inertia = new_figure(_("Inertia of the swarm"), _("Step"), height=300)
-    for rule in ("constant", "linear", "quadratic"):
-        add_line(inertia, range(51), [Swarm(inertia=rule).inertia_at(step) for step in range(51)], rule, mode="lines")
+    for rule, title in setting_choices()["inertia"].items():
+        add_line(inertia, range(51), [Swarm(inertia=rule).inertia_at(step) for step in range(51)], title, mode="lines")
     found.figures.append(inertia)
     return found
 
 
-def _test_figures(observed: np.ndarray, predicted: dict[str, np.ndarray]) -> list:
+def _test_figures(observed: np.ndarray, predicted: dict[str, np.ndarray], label: str) -> list[go.Figure]:
     values, errors = (
-        new_figure(_("Test samples"), _("Sample"), height=320),
+        new_figure(_("Test samples"), _("Sample"), label, height=320),
         new_figure(_("Relative error"), _("Sample"), height=300),
     )
     numbers = range(1, len(observed) + 1)
     for name, guess in predicted.items():
-        add_line(values, numbers, guess, name)
-        add_line(errors, numbers, np.abs(guess - observed) / np.where(observed, np.abs(observed), np.nan), name)
+        add_line(values, numbers, guess, recipe_title(name))
+        add_line(
+            errors, numbers, np.abs(guess - observed) / np.where(observed, np.abs(observed), np.nan), recipe_title(name)
+        )
     add_line(values, numbers, observed, _("Observed"), INK)
     return [values, errors.update_yaxes(tickformat=".0%")]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from clearwell.dosing import simulate
+from clearwell.dosing.simulation.headings import outlet_headings, scheme_titles
 from clearwell.dosing.simulation.plant import Plant
 from clearwell.dosing.simulation.schemes import SharedScore
 from clearwell.dosing.simulation.water import SENSORS, simulated_records
@@ -15,23 +16,27 @@ from clearwell.reports.drawing import add_line, new_figure
 
 def run(own: OwnData | None, seed: int) -> Findings:
     found, records = Findings(own is not None), simulated_records(Plant(), rows=2000, seed=seed)
-    task = (own or OwnData(records[list(SENSORS)].assign(score=SharedScore.levels_of(records)), "score")).task("number")
+    scored = records[list(SENSORS)].assign(score=SharedScore.levels_of(records))
+    task = found.task(own or OwnData(scored, "score"), "number")
     curves = new_figure(_("Training error"), _("Step"), _("RMSE, on a scale of -1 to 1"))
-    for name, paper in (("pso-rbf", _("lower")), ("rbf", _("higher"))):
+    for name, paper, steps in (("pso-rbf", _("lower"), "230"), ("rbf", _("higher"), "")):
         model = fit_task(task, name, None, 0.5, seed)
         best = np.sqrt(model.learner.curves[0].best)
         found.other(_("{name}: test RMSE", name=name), paper, f"{model.measures['rmse'][0]:.4f}")
         found.other(
             _("{name}: steps to settle within 1%", name=name),
-            "230" * (name == "pso-rbf"),
+            steps,
             str(np.argmax(best <= 1.01 * best[-1])),
         )
         add_line(curves, range(len(best)), best, name, mode="lines")
     found.draw(curves)
 
     control = simulate(hours=9, period=10, seed=seed)
-    for row in control.table[control.table["scheme"] != "feedback"].itertuples():
-        measure = _("{loop}, {scheme}: error against feedback alone", loop=row.loop, scheme=row.scheme)
-        found.other(measure, _("lower") * (row.scheme == "paper"), f"{-row.share_error_cut:+.0%}", _("simulated"))
+    outlets, schemes = outlet_headings(), scheme_titles()
+    for row in control.table[control.table["scheme"] != "feedback"].to_dict("records"):
+        loop, scheme = outlets[row["loop"]].title, schemes[row["scheme"]]
+        measure = _("{loop}, {scheme}: error against feedback alone", loop=loop, scheme=scheme)
+        paper = _("lower") if row["scheme"] == "paper" else ""
+        found.other(measure, paper, f"{-row['share_error_cut']:+.0%}", _("simulated"))
     found.figures += figures(control)
     return found

@@ -16,9 +16,6 @@ class OwnData(NamedTuple):
     data: Data
     target: str
 
-    def task(self, kind: str) -> Task:
-        return Task.of(self.data, self.target, kind)
-
 
 @dataclass
 class Findings:
@@ -28,10 +25,20 @@ class Findings:
     rows: list[dict[str, Any]] = field(default_factory=list)
     figures: list[go.Figure] = field(default_factory=list)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def source(self) -> str:
         return _("your file") if self.is_own else _("simulated")
+
+    def task(self, given: OwnData, kind: str) -> Task:
+        task = Task.of(given.data, given.target, kind)
+        if self.is_own:
+            self.note_own(task.source, task.label, task.notes)
+        return task
+
+    def note_own(self, source: str, label: str, notes: list[str]) -> None:
+        self.notes += [_("The target in {file} is {label}.", file=source, label=label), *notes]
 
     def printed(self, measure: str, paper: str, ours: str, *, comparable: bool = True) -> None:
         self.rows.append(

@@ -25,7 +25,8 @@ _REPORTED = {"ga": ("1000", "25.1 s"), "ga-bp": ("45 + 81", "4.3 s"), "ga-abpm":
 
 def run(own: OwnData | None, seed: int) -> Findings:
     """As in the paper, the five wells are both the training and the test samples."""
-    found, task = Findings(own is not None), (own or OwnData(WELLS, "grade")).task("label")
+    found = Findings(own is not None)
+    task = found.task(own or OwnData(WELLS, "grade"), "label")
     fit_task(task, "ga", {"search_steps": 1}, 0, seed)  # so that loading the kernels is not timed
     for name, (steps, seconds) in _REPORTED.items():
         began = time.perf_counter()
@@ -42,6 +43,9 @@ def run(own: OwnData | None, seed: int) -> Findings:
             ),
             (_("{name}: time", name=name), seconds, took, False),
         ):
-            found.other(measure, paper, ours) if own else found.printed(measure, paper, ours, comparable=comparable)
+            if own:
+                found.other(measure, paper, ours)
+            else:
+                found.printed(measure, paper, ours, comparable=comparable)
         found.draw(training_figure(curves, name), source=None if own else _("printed"))
     return found

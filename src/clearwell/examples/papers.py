@@ -10,6 +10,9 @@ from clearwell import progress
 from clearwell.errors import InputError
 from clearwell.examples import cod, dosing_paper, groundwater, sewage, taihu
 from clearwell.examples.findings import Findings, OwnData
+from clearwell.learning.choices import require_choice
+from clearwell.learning.headings import component_listings, measure_headings
+from clearwell.listings import Heading, Listing
 from clearwell.messages import _, listed
 from clearwell.results import Result
 from clearwell.tables import Data
@@ -57,16 +60,35 @@ class Reproduction(Result):
     def details(self) -> Mapping[str, pd.DataFrame]:
         return self.tables
 
+    @property
+    def listings(self) -> list[Listing]:
+        titles = {
+            "experiment": _("Experiment"),
+            "measure": _("Measure"),
+            "paper": _("Paper"),
+            "ours": _("Ours"),
+            "data": _("Data"),
+            "comparable": _("Comparable"),
+        }
+        headings = {name: Heading(title) for name, title in titles.items()}
+        listings = [Listing(_("The papers' figures and ours"), self.table, headings)]
+        if "eigenvalues" in self.tables:
+            listings += component_listings(self.tables)
+        if "measures" in self.tables:
+            errors = measure_headings(_("the target's unit"))
+            errors["target"] = Heading(_("Target"), words=sewage.target_title)
+            listings.append(Listing(_("Errors on the later years"), self.tables["measures"], errors))
+        return listings
+
 
 def reproduce(
     name: str | None = None, *, data: Data | None = None, target: str | None = None, seed: int = 0
 ) -> Reproduction:
     """Run one paper's experiment, or all five. With `data` and `target`, your own table replaces the simulated one."""
     names = list(EXPERIMENTS) if name is None else [_SAME_PAPER.get(name, name)]
-    if names[0] not in EXPERIMENTS:
-        raise InputError(_("{option} takes one of: {choices}", option="NAME", choices=listed(EXPERIMENTS)))
+    require_choice("name", names[0], EXPERIMENTS)
     if (data is None) != (target is None) or (data is not None and name is None):
-        raise InputError(_("To run on your own file, give one NAME, `data` and `target`."))
+        raise InputError(_("To run on your own file, give `name`, `data` and `target`."))
     found = {}
     for done, each in enumerate(names):
         with progress.share(done / len(names), (done + 1) / len(names)):
@@ -76,4 +98,5 @@ def reproduce(
         for figure in findings.figures:
             figure.layout.title.text = f"{each}: {figure.layout.title.text}"
     tables = {name: table for findings in found.values() for name, table in findings.tables.items()}
-    return Reproduction(table, [figure for findings in found.values() for figure in findings.figures], tables, [])
+    figures = [figure for findings in found.values() for figure in findings.figures]
+    return Reproduction(table, figures, tables, [note for findings in found.values() for note in findings.notes])

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from clearwell.examples.findings import Findings, OwnData
+from clearwell.learning.headings import SEPARATOR, column_heading, series_names
 from clearwell.learning.measures import number_measures
+from clearwell.learning.recipes import AUTO, recipe_title
 from clearwell.messages import _
 from clearwell.planning import plan
 from clearwell.reports.drawing import INK, add_line, new_figure, training_figure
@@ -45,6 +47,11 @@ def simulated_city(seed: int = 0, years: int = 29, first: int = 1979) -> pd.Data
     return pd.DataFrame(columns).round(2)
 
 
+def target_title(name: str) -> str:
+    titles = {TOTAL: _("Sewage (10⁴ m³ a year)"), PEAK: _("Peak day's sewage (10⁴ m³ a day)")}
+    return titles.get(name) or column_heading(name).text
+
+
 def run(own: OwnData | None, seed: int) -> Findings:
     """Train on the first 16 years of 29, and forecast the other 13 from their true drivers."""
     found, samples = Findings(own is not None), as_samples(own.data if own else simulated_city(seed))
@@ -52,23 +59,25 @@ def run(own: OwnData | None, seed: int) -> Findings:
     reported = {samples.column(own.target).name: ""} if own else {TOTAL: "2.16%", PEAK: "1.96%"}
     table = samples.table.dropna(subset=list(reported)).sort_values("time")
     early, later = table.iloc[: round(len(table) * 16 / 29)], table.iloc[round(len(table) * 16 / 29) :]
-    plans = {name: plan(early, list(reported), scenario=later, recipe=name, seed=seed) for name in ("ga-ann", "auto")}
+    plans = {name: plan(early, list(reported), scenario=later, recipe=name, seed=seed) for name in ("ga-ann", AUTO)}
+    rows = []
     for target, paper in reported.items():
-        figure = new_figure(target, height=340)
+        title = target_title(target)
+        if own:
+            found.note_own(samples.source, SEPARATOR.join([title, *series_names(table)]), samples.provenance)
+        figure = new_figure(title, height=340)
         for name, result in plans.items():
             path = result.paths[result.paths["target"] == target].set_index("year")["forecast"][later["time"].dt.year]
             measures = number_measures(later[target].to_numpy(), path.to_numpy())
             found.other(
-                _("{name}: MAPE of {target}", name=name, target=target),
-                paper * (name != "auto"),
+                _("{name}: MAPE of {target}", name=recipe_title(name), target=title),
+                "" if name == AUTO else paper,
                 f"{measures['mape']:.2%}",
             )
-            found.tables.setdefault("measures", pd.DataFrame())
-            found.tables["measures"] = pd.concat(
-                [found.tables["measures"], pd.DataFrame([{"recipe": name, "target": target, **measures}])]
-            )
-            add_line(figure, path.index, path, name)
+            rows.append({"recipe": name, "target": target, **measures})
+            add_line(figure, path.index, path, recipe_title(name))
         add_line(figure, table["time"].dt.year, table[target], _("Observed"), INK)
         found.draw(figure)
+    found.tables["measures"] = pd.DataFrame(rows)
     found.draw(training_figure(plans["ga-ann"].curves))
     return found

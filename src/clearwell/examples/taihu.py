@@ -8,6 +8,7 @@ import pandas as pd
 from clearwell.examples.findings import Findings, OwnData
 from clearwell.learning.fitting import fit_task
 from clearwell.learning.pca import Components
+from clearwell.learning.recipes import AUTO, recipe_title
 from clearwell.messages import _, listed
 from clearwell.reports.drawing import training_figure
 from clearwell.reports.fit import confusion_figure, scree_figure
@@ -46,20 +47,15 @@ def run(own: OwnData | None, seed: int) -> Findings:
     found.printed(_("First loadings of COD and ammonia"), "0.55, 0.76", f"{first['cod']:.2f}, {first['nh3n']:.2f}")
     found.draw(scree_figure(eigenvalues), source=_("printed"))
 
-    task = (own or OwnData(simulated_samples(seed), "polluted")).task("label")
-    for name in ("pca-ga-bp", "auto"):
-        model = fit_task(task, name, None, 0.25 if own else 100, seed)
-        confusion, is_paper = model.details["confusion"], name != "auto"
+    task = found.task(own or OwnData(simulated_samples(seed), "polluted"), "label")
+    for name, (right, recalls) in {"pca-ga-bp": ("83.9%", "80.6%, 93.2%"), AUTO: ("", "")}.items():
+        model, title = fit_task(task, name, None, 0.25 if own else 100, seed), recipe_title(name)
+        found.other(_("{name}: test samples right", name=title), right, f"{1 - model.measures['share_wrong'][0]:.1%}")
         found.other(
-            _("{name}: test samples right", name=name),
-            "83.9%" * is_paper,
-            f"{1 - model.measures['share_wrong'][0]:.1%}",
+            _("{name}: recall of each class", name=title),
+            recalls,
+            listed("-" if np.isnan(share) else f"{share:.1%}" for share in model.details["confusion"]["recall"]),
         )
-        found.other(
-            _("{name}: recall of each class", name=name),
-            "80.6%, 93.2%" * is_paper,
-            listed(f"{share:.1%}" for share in confusion["recall"]),
-        )
-        if is_paper:
-            found.draw(confusion_figure(confusion), training_figure(model.learner.curves))
+        if name != AUTO:
+            found.draw(confusion_figure(model), training_figure(model.learner.curves))
     return found

@@ -1,7 +1,7 @@
 """Ranking recipes on the user's own data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,21 @@ from scipy.special import stdtrit
 
 from clearwell import progress
 from clearwell.errors import InputError
+from clearwell.learning.headings import (
+    column_unit,
+    entry_title,
+    measure_headings,
+    method_title,
+    setting_headings,
+    value_heading,
+)
 from clearwell.learning.learner import Learner
 from clearwell.learning.measures import number_measures
 from clearwell.learning.members import Curve
 from clearwell.learning.recipes import AUTO, RECIPES, Recipe, recipe_named
+from clearwell.learning.row_keys import free_names, row_key_headings
 from clearwell.learning.task import Task
+from clearwell.listings import Heading, Listing, coded
 from clearwell.messages import _, listed
 from clearwell.results import Result
 
@@ -33,6 +43,7 @@ class Comparison(Result):
     kind = "comparison"
 
     table: pd.DataFrame
+    target: str
     label: str
     seeds: int
     tables: dict[str, pd.DataFrame]
@@ -46,10 +57,10 @@ class Comparison(Result):
             return _(
                 "{label}: {best} has the least error, but there is no clear difference from {names}.",
                 label=self.label,
-                best=best,
-                names=listed(level),
+                best=entry_title(best),
+                names=listed(map(entry_title, level)),
             )
-        return _("{label}: {best} is clearly the best.", label=self.label, best=best)
+        return _("{label}: {best} is clearly the best.", label=self.label, best=entry_title(best))
 
     @property
     def remarks(self) -> list[str]:
@@ -67,25 +78,71 @@ class Comparison(Result):
         return self.tables
 
     @property
-    def shown(self) -> pd.DataFrame:
-        return self.table.filter(
-            ["recipe", "mae", "mape", "share_wrong", "behind", "behind_low", "behind_high", "verdict"]
-        )
+    def is_of_labels(self) -> bool:
+        return "share_wrong" in self.table
+
+    @property
+    def listings(self) -> list[Listing]:
+        run = {"recipe": Heading(_("Recipe"), words=entry_title), "seed": Heading(_("Seed"), format="plain")}
+        predictions = {
+            "row": Heading(_("Row"), format="plain"),
+            "observed": value_heading(_("Observed"), self.target, self.is_of_labels),
+            "prediction": value_heading(_("Predicted"), self.target, self.is_of_labels),
+        }
+        curves = {
+            "stage": Heading(_("Stage of training")),
+            "method": Heading(_("Algorithm"), words=method_title),
+            "step": Heading(_("Step")),
+            "best": Heading(_("Best fitness")),
+            "mean": Heading(_("Mean fitness")),
+        }
+        settings, rows = self.tables["settings"], self.tables["predictions"]
+        settings = settings[settings["recipe"] != AUTO].infer_objects()  # it has none
+        return [
+            self._ranking,
+            Listing(_("Settings"), settings, run | setting_headings()),
+            Listing(_("Predictions"), rows, row_key_headings(rows) | run | predictions),
+            Listing(_("Convergence"), self.tables["curves"], run | curves),
+        ]
+
+    @property
+    def on_screen(self) -> Listing:
+        names = ["recipe", "mae", "mape", "share_wrong", "behind", "behind_low", "behind_high", "verdict"]
+        return replace(self._ranking, table=self.table.filter(names))
+
+    @property
+    def _ranking(self) -> Listing:
+        unit = column_unit(self.target)
+        gaps = {
+            "behind": _("Behind the best"),
+            "behind_low": _("Behind, at least"),
+            "behind_high": _("Behind, at most"),
+        }
+        verdicts = {
+            "best": _("best"),
+            "clearly worse": _("clearly worse"),
+            "no clear difference": _("no clear difference"),
+        }
+        headings = measure_headings(unit) | {"verdict": Heading(_("Conclusion"), words=coded(verdicts))}
+        for name, title in gaps.items():
+            headings[name] = Heading(title, format="share") if self.is_of_labels else Heading(title, unit)
+        table = self.table[["recipe", "verdict", *self.table.columns.drop(["recipe", "verdict"])]]
+        return Listing(_("Ranking of the recipes"), table, headings)
 
 
 def compare_recipes(
     task: Task,
-    wanted: bool | Sequence[str],
+    names: Sequence[str],
     base: str,
     settings: Mapping[str, Any] | None,
     split: Any,
     seeds: range,
     equal: bool,
 ) -> Comparison:
-    recipes = _contestants(wanted, base, settings, equal)
+    recipes = _contestants(names, base, settings, equal)
     test = task.held_out(split, seeds.start)
     if test.sum() < 2 or not 2 <= len(seeds) <= 100:
-        raise InputError(_("`compare` needs at least two test rows, and from 2 to 100 `seeds`."))
+        raise InputError(_("`compare` needs a `split` that leaves at least two test rows, and `seeds` from 2 to 100."))
     observed, curves = task.y[test], {}
     guesses = {"naive": np.full((len(seeds), len(observed)), task.naive_answer(~test))}
     for done, (name, recipe) in enumerate(recipes.items()):
@@ -93,24 +150,11 @@ def compare_recipes(
         learners = [Learner.fit(task, np.flatnonzero(~test), recipe, seed) for seed in seeds]
         guesses[name] = np.array([learner.predict(task.x[test]) for learner in learners])
         curves[name] = [learner.curves for learner in learners]
-    errors = {
-        name: 1.0 * (guess != observed) if task.labels else np.abs(guess - observed) for name, guess in guesses.items()
-    }
-    ranked = sorted(errors, key=lambda name: errors[name].mean())
-    rows = []
-    for name in ranked:
-        measures = [
-            {"share_wrong": np.mean(guess != observed)} if task.labels else number_measures(observed, guess)
-            for guess in guesses[name]
-        ]
-        behind, margin = paired_gap(errors[name] - errors[ranked[0]])
-        verdict = (
-            _("best") if name == ranked[0] else _("clearly worse") if behind > margin else _("no clear difference")
-        )
-        gap = {"behind": behind, "behind_low": behind - margin, "behind_high": behind + margin, "verdict": verdict}
-        rows.append({"recipe": name, **pd.DataFrame(measures).mean(), **gap})
+    ranking = _ranking(task, observed, guesses)
+    ours = ("recipe", "seed", "row", "observed", "prediction")
+    keys = task.keys[test].rename(columns=free_names(task.keys.columns, ours))
 
-    def shown(values: np.ndarray) -> Any:
+    def named(values: np.ndarray) -> Any:
         return values if task.labels is None else pd.Series(task.labels).take(values.astype(int)).array
 
     tables = {
@@ -126,8 +170,9 @@ def compare_recipes(
                     "recipe": name,
                     "seed": seed,
                     "row": task.rows[test] + 1,
-                    "observed": shown(observed),
-                    "prediction": shown(guess),
+                    "observed": named(observed),
+                    "prediction": named(guess),
+                    **{key: column.array for key, column in keys.items()},
                 }
             )
             for name in recipes
@@ -151,8 +196,9 @@ def compare_recipes(
         ),
     }
     return Comparison(
-        pd.DataFrame(rows),
-        task.target.label,
+        ranking,
+        task.target.name,
+        task.label,
         len(seeds),
         tables,
         {name: runs[0] for name, runs in curves.items()},
@@ -160,17 +206,35 @@ def compare_recipes(
     )
 
 
+def _ranking(task: Task, observed: np.ndarray, guesses: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """Each of `guesses` is [seed, row]."""
+    if task.labels:
+        errors = {name: (guess != observed).astype(float) for name, guess in guesses.items()}
+    else:
+        errors = {name: np.abs(guess - observed) for name, guess in guesses.items()}
+    ranked = sorted(errors, key=lambda name: errors[name].mean())
+    rows = []
+    for name in ranked:
+        if task.labels:
+            measures = [{"share_wrong": float(wrong.mean())} for wrong in errors[name]]
+        else:
+            measures = [number_measures(observed, guess) for guess in guesses[name]]
+        behind, margin = paired_gap(errors[name] - errors[ranked[0]])
+        if name == ranked[0]:
+            verdict = "best"
+        elif behind > margin:
+            verdict = "clearly worse"
+        else:
+            verdict = "no clear difference"
+        gap = {"behind": behind, "behind_low": behind - margin, "behind_high": behind + margin, "verdict": verdict}
+        rows.append({"recipe": name, **pd.DataFrame(measures).mean(), **gap})
+    return pd.DataFrame(rows)
+
+
 def _contestants(
-    wanted: bool | Sequence[str], base: str, settings: Mapping[str, Any] | None, equal: bool
+    names: Sequence[str], base: str, settings: Mapping[str, Any] | None, equal: bool
 ) -> dict[str, Recipe | None]:
-    """With `equal`, every entry is one recipe's network, descent and budget under another search."""
-    names = (
-        []
-        if isinstance(wanted, bool)
-        else wanted.replace(",", " ").split()
-        if isinstance(wanted, str)
-        else list(wanted)
-    )
+    """No `names` means all. With `equal`, each is one recipe's network, descent and budget under another search."""
     if not equal:
         return {name: recipe_named(name, None if name == AUTO else settings) for name in names or [AUTO, *RECIPES]}
     common = recipe_named("pso-bp" if base == AUTO else base, settings)
@@ -178,7 +242,9 @@ def _contestants(
     searches = dict(_SEARCHES) if not names else {}
     for name in names:
         if (own := recipe_named(name)) is None:
-            raise InputError(_("`equal` compares the searches of published recipes; leave out auto."))
+            raise InputError(
+                _("`equal` compares the searches of the papers' recipes. Leave the automatic one out of `recipe`.")
+            )
         searches[name] = {
             "search": "random" if own.search == "none" else own.search,
             "inertia": own.inertia,

@@ -22,7 +22,7 @@ def fit(
     data: Data,
     target: str,
     *,
-    recipe: str = AUTO,
+    recipe: str | Sequence[str] = AUTO,
     settings: Mapping[str, Any] | None = None,
     kind: str | None = None,
     inputs: Sequence[str] | None = None,
@@ -43,15 +43,29 @@ def fit(
     """
     if seed < 0:
         raise InputError(_("`seed` takes a whole number from 0 up."))
+    recipes = _names(recipe) or [AUTO]
+    compared = [] if isinstance(compare, bool) else _names(compare or [])
+    if len(recipes) > 1:
+        if not compare:
+            raise InputError(_("Give one `recipe`, or rank several with `compare`."))
+        if compared:
+            raise InputError(_("Name the recipes to rank with `recipe` or with `compare`, not with both."))
+        recipes, compared = [AUTO], recipes
+    if equal and not compare:
+        raise InputError(_("`equal` is a way of ranking recipes. Give `compare` too."))
+    if compare and save is not None:
+        raise InputError(_("`compare` ranks recipes and saves none. Fit the best one with `recipe` and `save`."))
     task = Task.of(data, target, kind, inputs, station, sample_type)
     if compare:
-        if save is not None:
-            raise InputError(_("`compare` ranks recipes and saves none. Fit the best one with `recipe` and `save`."))
-        return compare_recipes(task, compare, recipe, settings, split, range(seed, seed + seeds), equal)
-    model = fit_task(task, recipe, settings, split, seed)
+        return compare_recipes(task, compared, recipes[0], settings, split, range(seed, seed + seeds), equal)
+    model = fit_task(task, recipes[0], settings, split, seed)
     if save is not None:
         model.save(save)
     return model
+
+
+def _names(recipes: str | Sequence[str]) -> list[str]:
+    return recipes.replace(",", " ").split() if isinstance(recipes, str) else list(recipes)
 
 
 def fit_task(task: Task, recipe: str, settings: Mapping[str, Any] | None, split: Any, seed: int) -> Model:
@@ -73,7 +87,7 @@ def fit_task(task: Task, recipe: str, settings: Mapping[str, Any] | None, split:
     predicted = tested.predict(task.x[test])
     return Model(
         target=task.target.name,
-        label=task.target.label,
+        label=task.label,
         labels=task.labels,
         bounds=bounds,
         inputs=task.inputs,

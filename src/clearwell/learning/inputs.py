@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clearwell.errors import InputError
+from clearwell.learning.headings import column_name
 from clearwell.learning.stored import Stored
 from clearwell.messages import _, listed
 from clearwell.tables import Samples, words
@@ -83,7 +84,7 @@ def choose_inputs(
             reasons[_("they restate the target")] = [column.name for column in twins]
             columns = [column for column in columns if column not in twins]
         notes += [
-            _("Not used as inputs, since {reason}: {names}.", reason=reason, names=listed(names))
+            _("Not used as inputs, since {reason}: {names}.", reason=reason, names=listed(map(column_name, names)))
             for reason, names in reasons.items()
         ]
     if not 0 < len(columns) <= MAX_INPUTS:
@@ -158,14 +159,18 @@ def matched_table(samples: Samples, inputs: Sequence[Input]) -> pd.DataFrame:
     """The model's columns of a new table, in the model's units."""
     found = {item.name: matched_column(samples, item) for item in inputs}
     if missing := [name for name, values in found.items() if values is None]:
+        titles = list(map(column_name, missing))
         text = _(
-            "{file} lacks columns that the model uses: {names}. Add them, or fit again.",
+            "{file} lacks columns that the model uses: {names}. Add them, point them out with `columns`, or fit again.",
             file=samples.source,
-            names=listed(missing, 30),
+            names=listed(titles, 30),
         )
-        raise InputError(
-            " ".join([text, *(note for note in samples.notes if any(f" {name}" in note for name in missing))])
-        )
+        about_them = [
+            note
+            for note in samples.notes
+            if any(f" {name}" in note or title in note for name, title in zip(missing, titles, strict=True))
+        ]
+        raise InputError(" ".join([text, *about_them]))
     return pd.DataFrame(found, index=samples.table.index)
 
 

@@ -1,88 +1,36 @@
-"""What `fit` returns, and what its `predict` returns."""
+"""What `fit` returns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from clearwell.learning.auto import MEMBERS, Blend
+from clearwell.learning.headings import (
+    SEPARATOR,
+    column_heading,
+    column_name,
+    column_unit,
+    component_listings,
+    label_text,
+    measure_headings,
+    setting_headings,
+    settings_listing,
+    value_heading,
+)
 from clearwell.learning.inputs import Input, encode, matched_table
 from clearwell.learning.learner import Learner
 from clearwell.learning.measures import confusion, number_measures
+from clearwell.learning.predictions import Predictions, row_warnings
+from clearwell.learning.published import Published
+from clearwell.learning.recipes import AUTO
+from clearwell.learning.row_keys import row_keys
 from clearwell.learning.stored import Array, Stored, StoredModel
-from clearwell.listings import number_text
-from clearwell.messages import _, listed, ngettext
+from clearwell.listings import Heading, Listing, coded, number_text
+from clearwell.messages import _, listed
 from clearwell.results import Result
-from clearwell.tables import Data, Samples, as_samples
-
-
-@dataclass(repr=False)
-class Predictions(Result):
-    kind = "predictions"
-
-    table: pd.DataFrame
-    label: str
-    notes: list[str]
-    cautions: list[str]
-
-    @property
-    def headline(self) -> str:
-        first = self.table["prediction"].iloc[0]
-        if len(self.table) > 1 or pd.isna(first):
-            return ngettext("{label} for {n} row.", "{label} for {n} rows.", len(self.table), label=self.label)
-        if "probability" in self.table:
-            return _(
-                "{label}: {value}, with a probability of {chance:.0%}.",
-                label=self.label,
-                value=first,
-                chance=self.table["probability"].iloc[0],
-            )
-        lower, upper = (number_text(self.table[name].iloc[0]) for name in ("lower", "upper"))
-        return _(
-            "{label}: {value} (90% range {lower} to {upper}).",
-            label=self.label,
-            value=number_text(first),
-            lower=lower,
-            upper=upper,
-        )
-
-    @property
-    def remarks(self) -> list[str]:
-        texts = []
-        if outside := int(self.table["outside_range"].ne("").sum()):
-            texts.append(
-                _("Rows with an input outside the training range, where the answer is less sure: {n:,}.", n=outside)
-            )
-        if missing := int(self.table["missing"].ne("").sum()):
-            texts.append(_("Rows with a missing input, which was filled with its usual value: {n:,}.", n=missing))
-        return texts + self.cautions
-
-    @property
-    def shown(self) -> pd.DataFrame:
-        table = self.table.loc[:, self.table.ne("").any()]
-        return table.assign(
-            **{
-                name: table[name].str.replace(r"^(.{37}).{4,}", r"\1...", regex=True)
-                for name in ("outside_range", "missing")
-                if name in table
-            }
-        )
-
-
-def row_warnings(inputs: Sequence[Input], table: pd.DataFrame) -> dict[str, list[str]]:
-    """For each row, the inputs that lie outside their training range, and those that are missing."""
-    names = np.array([item.name for item in inputs], object)
-    outside = np.column_stack([item.is_outside(table[item.name]) for item in inputs])
-    return {
-        "outside_range": [", ".join(names[row]) for row in outside],
-        "missing": [", ".join(names[row]) for row in table[names].isna().to_numpy()],
-    }
-
-
-def row_keys(samples: Samples) -> dict[str, Any]:
-    return {name: column.array for name, column in samples.table.filter(["station", "time"]).items()}
+from clearwell.tables import Data, as_samples
 
 
 class HeldOut(Stored):
@@ -121,14 +69,27 @@ class Model(Result, StoredModel):
         if self.labels is None:
             centre = learner.core.predict(x)[:, 0]
             offsets = zip(("prediction", "lower", "upper"), (0, *learner.margins), strict=True)
-            columns = {name: np.clip(learner.warp.undo(centre + offset), *self.bounds) for name, offset in offsets}
+            columns = {name: np.clip(learner.transform.undo(centre + offset), *self.bounds) for name, offset in offsets}
         else:
             chances = learner.probabilities(x)
             columns = {"prediction": self._named(chances.argmax(axis=1)), "probability": chances.max(axis=1)}
             columns |= {f"probability_{label}": column for label, column in zip(self.labels, chances.T, strict=True)}
-        result = pd.DataFrame(row_keys(samples) | columns | row_warnings(self.inputs, table), index=table.index)
-        cautions = [] if self.beats_naive else [_("On held-out rows this model did not beat the naive answer.")]
-        return Predictions(result, self.label, samples.provenance, cautions)
+        return Predictions(
+            keys=row_keys(samples),
+            answers=pd.DataFrame(columns | row_warnings(self.inputs, table), index=table.index),
+            measured=table,
+            target=self.target,
+            labels=self.labels,
+            label=self.title,
+            notes=samples.provenance,
+            cautions=[] if self.beats_naive else [_("On held-out rows this model did not beat the naive answer.")],
+        )
+
+    @property
+    def title(self) -> str:
+        """`label`, with the target named in the reader's language, whichever the model was fitted in."""
+        series = self.label.removeprefix(self.target).split(SEPARATOR)[1:]
+        return SEPARATOR.join([column_heading(self.target).text, *series])
 
     def _named(self, positions: np.ndarray) -> Any:
         return positions if self.labels is None else pd.Series(self.labels).take(positions.astype(int)).array
@@ -170,7 +131,8 @@ class Model(Result, StoredModel):
     @property
     def headline(self) -> str:
         ours, naive = self.measures.iloc[:, 1]
-        blanks = {"label": self.label, "n": len(self.held_out.rows), "recipe": self.recipe}
+        recipe = _("the automatic recipe") if self.recipe == AUTO else self.recipe
+        blanks = {"label": self.title, "n": len(self.held_out.rows), "recipe": recipe}
         if self.labels is None:
             return _(
                 "{label} by {recipe}: the mean error on {n:,} test rows is {ours}, against {naive} for the median.",
@@ -198,7 +160,7 @@ class Model(Result, StoredModel):
             _("The model was then trained on all {n:,} rows.", n=self.rows),
             _(
                 "Inputs that matter most: {names}.",
-                names=listed(f"{name} {share:.0%}" for name, share in list(self.importance.items())[:5]),
+                names=listed(f"{column_name(name)} {share:.0%}" for name, share in list(self.importance.items())[:5]),
             ),
         ]
         if not self.beats_naive:
@@ -212,10 +174,6 @@ class Model(Result, StoredModel):
         return {"target": self.target, "recipe": self.recipe, "seed": self.seed, "beats_naive": self.beats_naive}
 
     @property
-    def shown(self) -> pd.DataFrame:
-        return self.measures
-
-    @property
     def details(self) -> Mapping[str, pd.DataFrame]:
         core, tables = self.learner.core, {"measures": self.measures}
         if self.labels is not None:
@@ -226,8 +184,54 @@ class Model(Result, StoredModel):
         if isinstance(core, Blend):
             tables["members"] = pd.DataFrame({"member": MEMBERS, "share_weight": core.weights})
             return tables
-        settings = core.recipe.model_dump() | {"hidden": core.network.hidden}
+        settings = _settings(core)
         tables["settings"] = pd.DataFrame({"setting": list(settings), "value": list(map(str, settings.values()))})
         if core.components:
             tables |= core.components.tables([name for item in self.inputs for name in item.encoded_names])
         return tables
+
+    @property
+    def listings(self) -> list[Listing]:
+        details, core = self.details, self.learner.core
+        listings = [Listing(_("Errors on the test rows"), self.measures, measure_headings(column_unit(self.target)))]
+        if self.labels is not None:
+            listings.append(self.confusion_listing)
+        titles = {"observed": _("Observed"), "prediction": _("Predicted"), "naive": _("Naive answer")}
+        values = {name: value_heading(title, self.target, self.labels is not None) for name, title in titles.items()}
+        importance = {
+            "input": Heading(_("Input"), words=column_name),
+            "share_importance": Heading(_("Importance"), format="share"),
+        }
+        listings += [
+            Listing(_("Test rows"), self.table, {"row": Heading(_("Row"), format="plain"), **values}),
+            Listing(_("Which inputs matter"), details["importance"], importance),
+        ]
+        if isinstance(core, Blend):
+            return [*listings, Listing(_("Members of the blend"), details["members"], _member_headings())]
+        settings = {name: value for name, value in _settings(core).items() if name != "name"}
+        listings.append(settings_listing(_("Settings"), settings, setting_headings()))
+        if core.components:
+            listings += component_listings(details)
+        return listings
+
+    @property
+    def confusion_listing(self) -> Listing:
+        labels = self.labels or []
+        texts = [label_text(self.target, label) for label in labels]
+        table = confusion(labels, self.held_out.observed, self.held_out.predicted).assign(observed=texts)
+        counts = {
+            name: Heading(_("Predicted as “{label}”", label=text))
+            for name, text in zip(table.columns[1:-1], texts, strict=True)
+        }
+        ends = {"observed": Heading(_("Observed")), "recall": Heading(_("Recall"), format="share")}
+        return Listing(_("Test rows by label"), table, counts | ends)
+
+
+def _settings(core: Published) -> dict[str, Any]:
+    """The recipe's, with the number of hidden units that training chose."""
+    return core.recipe.model_dump() | {"hidden": core.network.hidden}
+
+
+def _member_headings() -> dict[str, Heading]:
+    words = {"network": _("network"), "trees": _("trees"), "linear": _("linear"), "naive": _("naive answer")}
+    return {"member": Heading(_("Member"), words=coded(words)), "share_weight": Heading(_("Weight"), format="share")}

@@ -11,6 +11,7 @@ from pydantic import Field
 from clearwell.errors import InputError
 from clearwell.learning.stored import Stored
 from clearwell.messages import _, listed
+from clearwell.parameters import parameter
 
 AUTO = "auto"
 Steps = Annotated[int, Field(ge=0, le=100_000)]
@@ -122,7 +123,7 @@ def setting_choices() -> dict[str, dict[str, str]]:
     """Words for the values of each setting that takes one of a few."""
     return {
         "unit": {"tanh": _("hyperbolic tangent"), "logistic": _("logistic"), "gaussian": _("Gaussian")},
-        "output": {"linear": _("linear"), "logistic": _("logistic")},
+        "output": {"linear": _("linear function"), "logistic": _("logistic")},
         "search": {
             "none": _("not used"),
             "random": _("random search"),
@@ -150,16 +151,21 @@ def recipe_named(name: str, settings: Mapping[str, Any] | None = None) -> Recipe
     """A published recipe with some of its settings changed; None stands for `auto`."""
     if name == AUTO:
         if settings:
-            raise InputError(_("The recipe auto sets itself, and takes no {names}.", names=listed(settings)))
+            raise InputError(_("The automatic recipe takes no `settings`. Choose a paper's with `recipe`."))
         return None
     if name not in RECIPES:
         raise InputError(
-            _("There is no recipe {name!r}. The recipes are: {names}.", name=name, names=listed([AUTO, *RECIPES]))
+            _(
+                "There is no recipe {name!r}. Give {auto}, or a paper's: {names}.",
+                name=name,
+                auto=parameter("recipe", AUTO),
+                names=listed(RECIPES),
+            )
         )
     changes = dict(settings or {})
     if "hidden" in changes:
         changes.setdefault("structure_steps", 0)
     recipe = Recipe.with_settings(RECIPES[name].model_dump() | changes)
     if recipe.search == recipe.descent == "none":
-        raise InputError(_("Give a search, a descent or both; with neither, nothing is learned."))
+        raise InputError(_("`settings` must leave a search, a descent or both; with neither, nothing is learned."))
     return recipe

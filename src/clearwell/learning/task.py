@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 
 from clearwell.errors import InputError
+from clearwell.learning.choices import require_choice
+from clearwell.learning.headings import SEPARATOR, column_heading, column_name, series_names
 from clearwell.learning.inputs import Input, choose_inputs, encode
+from clearwell.learning.row_keys import row_keys
 from clearwell.messages import _
 from clearwell.tables import Data, as_samples
 from clearwell.tables.blocks import is_blank
@@ -32,6 +35,8 @@ class Task:
     y: np.ndarray
     times: pd.Series | None
     rows: np.ndarray  # each row's position in the table
+    keys: pd.DataFrame  # what identifies each row
+    series: list[str]  # the station and the sample type, where there is one of each
     notes: list[str]
 
     @classmethod
@@ -45,8 +50,8 @@ class Task:
         sample_type: str | None = None,
     ) -> Self:
         samples = as_samples(data)
-        if kind not in (None, "number", "label"):
-            raise InputError(_("{option} takes one of: {choices}", option="`kind`", choices="number, label"))
+        if kind is not None:
+            require_choice("kind", kind, ("number", "label"))
         column = numeric_column(samples, target) if kind == "number" else samples.column(target)
         table, notes = samples.table.reset_index(drop=True), samples.provenance
         if isinstance(data, pd.DataFrame) and kind != "number" and _is_numbered_text(data, column, len(table)):
@@ -58,7 +63,9 @@ class Task:
             table = narrowed(samples.source, table, "sample_type", sample_type, "`sample_type`", column.name)
         known = table[column.name].notna() & table[column.name].ne("")
         if not known.all():
-            notes.append(_("Rows with no {name} were left out: {n:,}.", name=column.name, n=int((~known).sum())))
+            notes.append(
+                _("Rows with no {name} were left out: {n:,}.", name=column_name(column.name), n=int((~known).sum()))
+            )
         table = table[known]
         if not LEAST_ROWS <= len(table) <= MAX_ROWS:
             raise InputError(
@@ -66,7 +73,7 @@ class Task:
                     "{file} has {n:,} usable rows for {name}; from {least} to {most:,} are needed.",
                     file=samples.source,
                     n=len(table),
-                    name=column.name,
+                    name=column_name(column.name),
                     least=LEAST_ROWS,
                     most=MAX_ROWS,
                 )
@@ -86,8 +93,14 @@ class Task:
             y,
             table["time"] if is_timed else None,
             table.index.to_numpy(),
+            row_keys(samples).drop(columns=column.name, errors="ignore").iloc[table.index],
+            series_names(table),
             notes,
         )
+
+    @property
+    def label(self) -> str:
+        return SEPARATOR.join([column_heading(self.target.name).text, *self.series])
 
     def held_out(self, split: Any, seed: int) -> np.ndarray:
         """A mask of the test rows. `split` is the share to hold out, the number of rows to train on, or a date.
@@ -168,9 +181,9 @@ def _outcomes(source: str, column: Column, values: pd.Series, kind: str | None) 
     if not 2 <= len(labels) <= MAX_LABELS:
         raise InputError(
             _(
-                "{file}: {name} has {n:,} different labels; from 2 to {most} are needed.",
+                "{file}: {name} has {n:,} different labels; from 2 to {most} are needed. Check `target` and `kind`.",
                 file=source,
-                name=column.name,
+                name=column_name(column.name),
                 n=len(labels),
                 most=MAX_LABELS,
             )

@@ -22,4 +22,7 @@ def figures(model: DoseModel) -> list[go.Figure]:
         ("prediction", _("Predicted"), BLUE),
     ):
         add_line(test, table.index + 1, table[name], label, colour)
-    return [*made, test, *([training_figure(model.curve.network.curves)] if model.curve.network else [])]
+    made.append(test)
+    if model.curve.network:
+        made.append(training_figure(model.curve.network.curves))
+    return made

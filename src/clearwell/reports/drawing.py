@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from clearwell.learning.headings import method_title
 from clearwell.messages import _
 
 if TYPE_CHECKING:
@@ -101,26 +102,17 @@ def add_limit(figure: go.Figure, value: float, label: str) -> None:
 
 def training_figure(curves: "Sequence[Curve]", title: str | None = None) -> go.Figure:
     """Each stage's fitness, one after the other."""
-    figure, start = (
-        new_figure(title or _("Training of the network"), _("Step"), _("Fitness (error; lower is better)")),
-        0,
-    )
-    named = set()
+    figure = new_figure(title or _("Training of the network"), _("Step"), _("Fitness (error; lower is better)"))
+    start, named = 0, set()
     for curve in curves:
-        steps, colour = start + np.arange(len(curve.best)), BLUE if curve.method in ("Swarm", "Genetic") else ORANGE
-        method, first = curve.method, curve.method not in named
-        add_line(figure, steps, curve.best, _("{method}: best", method=method), colour, mode="lines", showlegend=first)
-        if colour == BLUE:
-            add_line(
-                figure,
-                steps,
-                curve.mean,
-                _("{method}: mean", method=method),
-                colour,
-                "dot",
-                mode="lines",
-                showlegend=first,
-            )
+        steps, method = start + np.arange(len(curve.best)), method_title(curve.method)
+        style: dict[str, Any] = {"mode": "lines", "showlegend": method not in named}
+        best = _("{method}: best", method=method)
+        if curve.method in ("Swarm", "Genetic"):
+            add_line(figure, steps, curve.best, best, BLUE, **style)
+            add_line(figure, steps, curve.mean, _("{method}: mean", method=method), BLUE, "dot", **style)
+        else:
+            add_line(figure, steps, curve.best, best, ORANGE, **style)
         named.add(method)
         start = steps[-1]
     return figure.update_yaxes(type="log", exponentformat="power")

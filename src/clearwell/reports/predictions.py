@@ -2,19 +2,22 @@
 
 import plotly.graph_objects as go
 
-from clearwell.learning.model import Predictions
+from clearwell.learning.headings import label_text
+from clearwell.learning.predictions import Predictions
 from clearwell.messages import _
 from clearwell.reports.drawing import BLUE, add_band, add_line, new_figure, safe
 
 
 def figures(result: Predictions) -> list[go.Figure]:
     table = result.table
-    if "probability" in table:
+    if result.labels:
         counts = table["prediction"].value_counts()
-        figure = new_figure(_("Rows by predicted label"), y=_("Rows"), height=300)
+        figure = new_figure(_("Rows by predicted label"), result.label, _("Rows"), height=300)
         return [
             figure.add_bar(
-                x=[safe(label) for label in counts.index], y=counts.tolist(), marker_color=BLUE
+                x=[safe(label_text(result.target, label)) for label in counts.index],
+                y=counts.tolist(),
+                marker_color=BLUE,
             ).update_xaxes(type="category")
         ]
     is_timed = "time" in table and table["time"].is_monotonic_increasing and table["time"].is_unique

@@ -3,22 +3,19 @@
 import plotly.graph_objects as go
 
 from clearwell.dosing.simulation.comparing import Simulation
+from clearwell.dosing.simulation.headings import scheme_titles
 from clearwell.messages import _
 from clearwell.reports.drawing import BLUE, GREY, INK, ORANGE, add_limit, add_line, new_figure
 
 
 def figures(result: Simulation) -> list[go.Figure]:
     traces = result.traces
-    schemes = {
-        "feedback": (_("Feedback alone"), GREY),
-        "paper": (_("The paper's score"), ORANGE),
-        "clearwell": ("Clearwell", BLUE),
-    }
+    colours = {"feedback": GREY, "paper": ORANGE, "clearwell": BLUE}
 
     def panel(title: str, unit: str, column: str, setpoint: float | None = None) -> go.Figure:
         figure = new_figure(_("{title}, simulated plant", title=title), _("Hours"), unit, height=320)
-        for scheme, (label, colour) in schemes.items():
-            add_line(figure, traces["hour"], traces[column.format(scheme)], label, colour, mode="lines")
+        for scheme, label in scheme_titles().items():
+            add_line(figure, traces["hour"], traces[column.format(scheme)], label, colours[scheme], mode="lines")
         if setpoint:
             add_limit(figure, setpoint, _("Set-point"))
         return figure

@@ -12,10 +12,13 @@ import pandas as pd
 from clearwell import progress
 from clearwell.dosing.fitting import fit
 from clearwell.dosing.model import DoseModel
+from clearwell.dosing.simulation.headings import both_loops_listing, loop_listings, plant_listing, traces_listing
 from clearwell.dosing.simulation.plant import Plant
 from clearwell.dosing.simulation.schemes import Pid, SharedScore, ours, run, start_dose
 from clearwell.dosing.simulation.water import file_water, scenario_water, simulated_records
 from clearwell.durations import Duration, duration_seconds
+from clearwell.errors import InputError
+from clearwell.listings import Listing
 from clearwell.messages import _
 from clearwell.results import Result
 from clearwell.tables import Data
@@ -140,7 +143,7 @@ class Simulation(Result):
     def remarks(self) -> list[str]:
         return [
             _("The plant is simulated and is not calibrated to any real one. This is one run; other seeds differ."),
-            _("feedback is a flow-paced PID; paper adds the paper's shared score to it; clearwell is our controller."),
+            _("Feedback alone is a flow-paced PID. The paper's score is added to one. Clearwell is our controller."),
         ]
 
     @property
@@ -151,6 +154,14 @@ class Simulation(Result):
     def details(self) -> Mapping[str, pd.DataFrame]:
         return {"traces": self.traces}
 
+    @property
+    def listings(self) -> list[Listing]:
+        return [*loop_listings(self.table), plant_listing(self.plant), traces_listing(self.traces)]
+
+    @property
+    def on_screen(self) -> Listing:
+        return both_loops_listing(self.table)
+
 
 def simulate(
     data: Data | None = None,
@@ -159,6 +170,8 @@ def simulate(
     settings: Mapping[str, Any] | None = None,
     hours: float = 48,
     period: Duration = "1min",
+    station: str | None = None,
+    sample_type: str | None = None,
     seed: int = 0,
 ) -> Simulation:
     """Compare feedback alone, the paper's scheme and ours on the simulated plant, whose `settings` can be changed.
@@ -167,9 +180,11 @@ def simulate(
     """
     plant, seconds, notes = Plant.with_settings(settings), duration_seconds(period, "`period`"), list[str]()
     if data is None:
+        if station is not None or sample_type is not None:
+            raise InputError(_("`station` and `sample_type` choose among the rows of a file. Give one with `data`."))
         water = scenario_water(plant, scenario, seed, hours, seconds, storm_at=hours / 4 if hours < 30 else None)
     else:
-        water = file_water(plant, data, seed, seconds, notes)
+        water = file_water(plant, data, seed, seconds, notes, station, sample_type)
     contest = Contest.prepare(plant, scenario, seed, around=None if data is None else water["turbidity"])
     progress.report(_("Running the simulated plant"), 0.6)
     traces = contest.traces(water)

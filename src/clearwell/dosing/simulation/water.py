@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from clearwell.dosing.dose_table import plant_name, series_notes
 from clearwell.dosing.records import plant_samples
 from clearwell.dosing.simulation.plant import Plant
 from clearwell.errors import InputError
+from clearwell.learning.choices import require_choice
 from clearwell.messages import _, listed
 from clearwell.tables import Data
 from clearwell.tables.selection import one_series
@@ -29,8 +31,7 @@ def scenario_water(
     plant: Plant, name: str, seed: int, hours: float, period: float, storm_at: float | None = None
 ) -> pd.DataFrame:
     """The true water at each step, indexed by seconds, and what the sensors show of it under `seen_<name>`."""
-    if name not in SCENARIOS:
-        raise InputError(_("{option} takes one of: {choices}", option="`scenario`", choices=listed(SCENARIOS)))
+    require_choice("scenario", name, SCENARIOS)
     rng, clock = np.random.default_rng([seed, 1]), _hours(hours, period)
     season, phase = rng.uniform(6, 27), rng.uniform(0, 24)
     start, rise, fall = storm_at or rng.uniform(12, 22), rng.uniform(1, 4), rng.uniform(5, 10)
@@ -53,7 +54,10 @@ def scenario_water(
 def _hours(hours: float, period: float) -> np.ndarray:
     if not 1 <= period <= 900 or not 20 <= hours * 3600 / period <= MAX_STEPS:
         raise InputError(
-            _("A simulation needs a `period` from 1 s to 15 min, and from 20 to {most:,} steps.", most=MAX_STEPS)
+            _(
+                "`period` must be 1 s to 15 min, and fit 20 to {most:,} times into `hours` or the file.",
+                most=MAX_STEPS,
+            )
         )
     return np.arange(0, hours * 3600, period) / 3600
 
@@ -81,13 +85,24 @@ def _bystanders(
     return (13 - 0.22 * temperature) * np.exp(0.06 * first), 0.25 * (turbidity / 30) ** 0.3 * np.exp(0.3 * second)
 
 
-def file_water(plant: Plant, data: Data, seed: int, period: float, notes: list[str]) -> pd.DataFrame:
+def file_water(
+    plant: Plant,
+    data: Data,
+    seed: int,
+    period: float,
+    notes: list[str],
+    station: str | None = None,
+    sample_type: str | None = None,
+) -> pd.DataFrame:
     """The user's turbidity, and temperature and flow where given, on the simulation's steps."""
     samples = plant_samples(data)
     samples.require_time()
-    table = one_series(samples, samples.column("turbidity").name, None, None).table.dropna(subset=["time", "turbidity"])
+    table = one_series(samples, samples.column("turbidity").name, station, sample_type).table.dropna(
+        subset=["time", "turbidity"]
+    )
     if len(table) < 2:
-        raise InputError(_("{file} has no usable rows for {name}.", file=samples.source, name="turbidity"))
+        raise InputError(_("{file} has no usable rows for {name}.", file=samples.source, name=plant_name("turbidity")))
+    notes += series_notes(table)
     table = table.filter(["time", "turbidity", "temp", "flow"]).dropna(axis=1, how="all").groupby("time").mean()
     hours = ((table.index - table.index[0]) / pd.Timedelta(hours=1)).to_numpy()
     clock = _hours(hours[-1], period)
@@ -100,7 +115,13 @@ def file_water(plant: Plant, data: Data, seed: int, period: float, notes: list[s
     rng = np.random.default_rng([seed, 1])
     water["doc"] = plant.doc * np.exp(_wander(rng, clock, 0.06, 48))
     notes += samples.provenance
-    notes.append(_("From {file}: {names}. All else is simulated.", file=samples.source, names=listed(given)))
+    notes.append(
+        _(
+            "From {file}: {names}. All else is simulated.",
+            file=samples.source,
+            names=listed(plant_name(str(name)) for name in given),
+        )
+    )
     return _completed(plant, water, rng)
 
 
