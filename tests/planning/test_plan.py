@@ -6,6 +6,7 @@ import clearwell
 from clearwell import InputError
 from clearwell.examples.sewage import PEAK, TOTAL, simulated_city
 from clearwell.planning.scenarios import years_in
+from clearwell.tables import NamedFile
 
 CITY = simulated_city(years=36)
 PAST, FUTURE = CITY[:16], CITY[16:].drop(columns=[TOTAL, PEAK])
@@ -130,3 +131,46 @@ def test_a_range_of_years(given):
 def test_what_is_no_year_is_refused(given):
     with pytest.raises(InputError, match="`years`"):
         years_in(given)
+
+
+def provinces():
+    return pd.concat([PAST.assign(省份="北京"), PAST.assign(省份="天津", **{TOTAL: 2 * PAST[TOTAL]})])
+
+
+def test_a_province_is_chosen_with_station_and_named():
+    with pytest.raises(InputError, match="`station`: 北京, 天津"):
+        clearwell.plan(provinces(), TOTAL)
+    with pytest.raises(InputError, match="no '上海' for `station`"):
+        clearwell.plan(provinces(), TOTAL, station="上海")
+    result = clearwell.plan(provinces(), TOTAL, station="天津", years="2000年")
+    assert result.headline.startswith("天津: ")
+    assert result.table["forecast"][0] == pytest.approx(
+        2 * clearwell.plan(PAST, TOTAL, years=2000).table["forecast"][0]
+    )
+
+
+def test_a_file_of_one_city_names_it():
+    assert clearwell.plan(PAST.assign(city="Wuxi"), TOTAL).facts["station"] == "Wuxi"
+
+
+def test_uploaded_scenarios_go_by_their_names(saved):
+    files = [NamedFile(f"{name}.csv", saved(FUTURE.to_csv(index=False), f"{at}.bin")) for at, name in enumerate("高低")]
+    assert clearwell.plan(PAST, TOTAL, scenario=files, years=2000).table["scenario"].tolist() == ["高", "低"]
+
+
+@pytest.mark.parametrize(
+    ("header", "unit", "daily"),
+    [
+        (TOTAL, "万m3/a", "万m3/d"),
+        ("污水量（万吨）", "万吨", "万吨/d"),
+        ("Sewage (m3/d)", "m3/d", "m3/d"),
+        ("wastewater_1e4t", "1e4t", "1e4t/d"),
+        ("Sewage (total)", "", ""),
+    ],
+)
+def test_listings_have_the_unit_of_the_target(header, unit, daily):
+    listings = clearwell.plan(PAST.rename(columns={TOTAL: header}), header, peaking=1.3).listings
+    forecast = listings[0]
+    assert (forecast.heading("upper").unit, forecast.heading("design_flow").unit) == (unit, daily)
+    assert forecast.texts()[0][0] == "1995"
+    assert {name for listing in listings for name in listing.table if name not in listing.headings} <= set(PAST)

@@ -12,10 +12,12 @@ from clearwell.errors import InputError
 from clearwell.learning.inputs import Input, matched_column
 from clearwell.messages import _, listed
 from clearwell.planning.growth import faded, kind_of, typical_growth
-from clearwell.tables import Samples, as_samples
+from clearwell.tables import NamedFile, Samples, as_samples
 from clearwell.tables.grid import as_text
 from clearwell.tables.long import fill_merged
 from clearwell.tables.options import column_as
+from clearwell.tables.sources import file_name
+from clearwell.water.headings import indicator_name
 from clearwell.water.spelling import plain, squash
 
 MAX_YEARS_AHEAD = 60
@@ -59,9 +61,11 @@ def by_year(samples: Samples, table: pd.DataFrame) -> pd.DataFrame:
     if years.duplicated().any():
         raise InputError(
             _(
-                "{file} has several rows for {year}. Planning needs one row a year, for one city.",
+                "{file} has several rows for {year}. Planning needs one row a year, for one place. If a column names "
+                "the places, give {option} and choose one with `station`.",
                 file=samples.source,
                 year=years[years.duplicated()].iloc[0],
+                option=column_as("station"),
             )
         )
     return table.set_axis(pd.Index(years, dtype=int, name="year")).sort_index()
@@ -70,14 +74,13 @@ def by_year(samples: Samples, table: pd.DataFrame) -> pd.DataFrame:
 def read_scenarios(
     scenario: Any, inputs: Sequence[Input], history: pd.DataFrame, notes: list[str]
 ) -> dict[str, pd.DataFrame]:
-    """Return each scenario's drivers by future year. Several come as a dict, a list, or a column named scenario."""
-    if not isinstance(scenario, Mapping):
-        items = scenario if isinstance(scenario, list | tuple) else [scenario]
-        scenario = {
-            Path(item).stem if isinstance(item, str | Path) else str(at + 1): item for at, item in enumerate(items)
-        }
-        if len(scenario) < len(items):
-            raise InputError(_("Scenario files need different names."))
+    """Return each scenario's drivers by future year. Several come as a dict, a list, or a column named scenario.
+
+    With none, there is one that states nothing.
+    """
+    scenario = _by_name(scenario)
+    if not scenario:
+        return {"": pd.DataFrame()}
     found = {}
     for name, data in scenario.items():
         samples = as_samples(data)
@@ -86,33 +89,63 @@ def read_scenarios(
         if not given:
             raise InputError(
                 _(
-                    "{file} holds none of the drivers: {names}.",
+                    "`scenario`: {file} holds none of the drivers: {names}.",
                     file=samples.source,
-                    names=listed(item.name for item in inputs),
+                    names=listed(indicator_name(item.name) for item in inputs),
                 )
             )
         table = pd.DataFrame(given).join(samples.table.filter(["time"]))
         label = next((column for column in samples.table if squash(column) in ("scenario", "情景", "方案")), None)
         groups = table.groupby(fill_merged(as_text(samples.table[label])), sort=False) if label else [(name, table)]
         for part, rows in groups:
-            future = by_year(samples, rows).drop(columns="time").loc[history.index[-1] + 1 :]
+            future = _scenario_by_year(samples, rows).drop(columns="time").loc[history.index[-1] + 1 :]
             _require_sensible(samples.source, future, history)
             found[str(part) if len(scenario) == 1 or not label else f"{name} {part}"] = future
     return found
 
 
+def _by_name(scenario: Any) -> Mapping[str, Any]:
+    """A file goes by its name, and a table by its place in the list."""
+    if scenario is None:
+        return {}
+    if isinstance(scenario, Mapping):
+        return scenario
+    named = {}
+    for number, item in enumerate(scenario if isinstance(scenario, list | tuple) else [scenario], start=1):
+        name = Path(file_name(item)).stem if isinstance(item, str | Path | NamedFile) else str(number)
+        if name in named:
+            raise InputError(_("The files of `scenario` need different names."))
+        named[name] = item
+    return named
+
+
+def _scenario_by_year(samples: Samples, rows: pd.DataFrame) -> pd.DataFrame:
+    """The remedies for a history, `columns` and `station`, do not reach a scenario."""
+    try:
+        return by_year(samples, rows)
+    except InputError:
+        raise InputError(
+            _(
+                "`scenario`: {file} needs a column headed Year, and one row a year for each scenario.",
+                file=samples.source,
+            )
+        ) from None
+
+
 def _require_sensible(source: str, future: pd.DataFrame, history: pd.DataFrame) -> None:
     if future.empty:
-        raise InputError(_("{file} has no year after the history's last, {year}.", file=source, year=history.index[-1]))
+        raise InputError(
+            _("`scenario`: {file} has no year after the history's last, {year}.", file=source, year=history.index[-1])
+        )
     for name, values in future.items():
         ratio = values.dropna() / history[name].iloc[-1]
         if len(wild := ratio[~ratio.between(1 / 20, 20)]):
             raise InputError(
                 _(
-                    "{file}: {name} is {value:g} in {year}, against {last:g} in the history. Give both in the same "
-                    "unit.",
+                    "`scenario`: {file} has {name} at {value:g} in {year}, against {last:g} in the history. Give both "
+                    "in the same unit.",
                     file=source,
-                    name=name,
+                    name=indicator_name(str(name)),
                     value=values[wild.index[0]],
                     year=wild.index[0],
                     last=history[name].iloc[-1],
@@ -143,4 +176,6 @@ def _ceiling(name: str, values: pd.Series) -> float:
     """A share cannot pass 100%."""
     if kind_of(name) != "coverage" and not re.search("%|percent|share|率", name.lower()):
         return np.inf
-    return 1 if values.max() <= 1 else 100 if values.max() <= 100 else np.inf
+    if values.max() <= 1:
+        return 1
+    return 100 if values.max() <= 100 else np.inf

@@ -52,3 +52,18 @@ def usual_daily_flow(drivers: pd.DataFrame, coefficient: float) -> pd.Series | N
     if persons.min() < 3000 or not litres.between(30, 1000).all() or names_volume_unit(per_head[0]):
         return None
     return persons * litres / 1000 * coefficient
+
+
+def with_planning_figures(
+    path: pd.DataFrame, name: str, drivers: pd.DataFrame, coefficient: float, peaking: float | None
+) -> pd.DataFrame:
+    days = 1 if is_daily(name) else 365
+    if (daily := usual_daily_flow(drivers, coefficient)) is not None and not is_peak(name):
+        if names_volume_unit(name):
+            path["usual"] = daily * days / multiple_in(name)
+        else:
+            path["usual_m3_per_day"] = daily
+    if peaking:
+        factor = 1 if is_peak(name) else peaking  # a peak day is not peaked again
+        path["design_flow"] = path["forecast"] / days * factor
+    return path
