@@ -100,7 +100,7 @@ def test_multiples_and_main_pollutants():
 
 def test_a_partial_or_flagged_verdict_says_so():
     result = clearwell.grade(pd.DataFrame({"ph": [7.0], "turbidity": 0.3, "turbidity_flag": "stuck"}), "gb5749")
-    assert result.table["verdict"][0] == "pass on 2 of 43 items; rests on a flagged reading"
+    assert result.table["verdict"][0] == "pass; measured 2 of the standard's 43 items; rests on a flagged reading"
     assert result.table["verdict"][0] in result.headline
     assert len(result.table["not_measured"][0].split(", ")) == 41
 

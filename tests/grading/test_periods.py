@@ -1,5 +1,4 @@
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -35,7 +34,7 @@ def test_thin_periods_are_provisional():
     assert periods(frame, period="year")["provisional"].tolist() == [False, True]
 
 
-def test_the_monthly_report(tmp_path, saved):
+def test_the_monthly_report(saved):
     names = list("abcdefg")
     register = saved(
         "断面名称,城市,流域,水体类型,水质目标\n"
@@ -56,15 +55,10 @@ def test_the_monthly_report(tmp_path, saved):
         ["大河", "good", 0.8],
         ["小湖", "lightly polluted", 0.5],
     ]
-    clearwell.write(result, tmp_path / "report.xlsx")
-    assert openpyxl.load_workbook(tmp_path / "report.xlsx").sheetnames == [
-        "table",
-        "periods",
-        "basins",
-        "cities",
-        "ccme",
-        "summary",
-    ]
+    assert list(result.details) == ["periods", "basins", "cities", "ccme"]
+    titles = ["By station and period", "By basin", "By city", "Each sample", "CCME water quality index"]
+    assert [listing.title for listing in result.listings] == titles
+    assert "Station register: data.csv." in result.remarks
 
 
 def test_status_by_shares():

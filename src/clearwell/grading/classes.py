@@ -15,10 +15,16 @@ from clearwell.water.spelling import plain
 from clearwell.water.standards import Limit, Limits, Standard
 
 NONE = -1  # the rank of what was not measured
+DESCRIBED = ("odor", "visible")  # results in words
 _JUST = 1e-7
 _NOTHING_NOTICED = re.compile(
     r"(无|未|没有|正常|合格|符合|none|no\b|nil|absent|normal|odou?rless|acceptable|inoffensive|nd\b|0\b|false).*"
 )
+
+
+def reference_rank(standard: Standard) -> int:
+    """An item fails when its class is worse than this one: III, or a pass."""
+    return standard.labels.index(standard.reference)
 
 
 @dataclass(frozen=True)
@@ -30,27 +36,24 @@ class Measured:
     most: np.ndarray
     doubtful: np.ndarray
     left_out: np.ndarray
+    undetected: np.ndarray
+    detection_limit: np.ndarray  # where `undetected`; 0 if the laboratory gave none
 
     @classmethod
     def of(cls, table: pd.DataFrame, name: str) -> "Measured":
         column, flags = table[name], Flags.of(table, name)
-        values = (
-            column.to_numpy(float)
-            if column.dtype.kind in "iuf" and name not in ("odor", "visible")
-            else _noticed(column)
-        )
-        least = most = values
-        if (below := flags.has("<")).any():  # the table holds half the limit
-            least, most = (
-                np.where(below, np.minimum(values, 0), least),
-                np.where(below, np.maximum(2 * values, values) * (1 - _JUST), most),
-            )
+        is_number = column.dtype.kind in "iuf" and name not in DESCRIBED
+        values = column.to_numpy(float) if is_number else _noticed(column)
+        least = most = limit = values
+        if (below := flags.has("<")).any():
+            limit = np.maximum(2 * values, values)  # the table holds half the limit
+            least, most = np.where(below, np.minimum(values, 0), least), np.where(below, limit * (1 - _JUST), most)
         if (above := flags.has(">") & ~np.isnan(values)).any():
             least, most = (
                 np.where(above, values + _JUST * np.abs(values) + 1e-300, least),
                 np.where(above, np.inf, most),
             )
-        return cls(values, least, most, flags.has(*DOUBTFUL), flags.has(*LEFT_OUT))
+        return cls(values, least, most, flags.has(*DOUBTFUL), flags.has(*LEFT_OUT), below, limit)
 
 
 def _noticed(column: pd.Series) -> np.ndarray:
@@ -85,7 +88,7 @@ class Rules:
     def classify(self, key: str, measured: Measured, group: str = "limits") -> Classed:
         rows = len(measured.values)
         result = Classed(np.full(rows, NONE, np.int8), np.full(rows, NONE, np.int8), *np.zeros((2, rows), np.float32))
-        reference = self.river.labels.index(self.river.reference)
+        reference = reference_rank(self.river)
         known = ~np.isnan(measured.values)
         for standard, chosen in ((self.river, known & ~self.is_lake), (self.lake, known & self.is_lake)):
             for limit, strictest, some in self._by_sample_type(getattr(standard, group)[key], chosen):
@@ -125,7 +128,8 @@ def _measure_excess(result: Classed, rows: np.ndarray, values: np.ndarray, limit
     with np.errstate(divide="ignore", invalid="ignore"):
         over = np.maximum(values / high - 1, 0) if 0 < high < np.inf else np.ones(len(rows))
         result.excursion[rows] = np.where(values < low, np.minimum(low / values - 1, 1000), over)
-    result.multiple[rows] = over if low == -np.inf and high > 0 else np.nan  # none for pH, oxygen or "not detected"
+    has_multiple = low == -np.inf and high > 0  # not pH, oxygen or "not detected"
+    result.multiple[rows] = over if has_multiple else np.nan
 
 
 def with_sums(measured: dict[str, Measured], standard: Standard) -> dict[str, Measured]:
@@ -143,5 +147,9 @@ def with_sums(measured: dict[str, Measured], standard: Standard) -> dict[str, Me
         complete = np.sum([~np.isnan(part.values) for part in parts.values()], axis=0) == len(names)
         values = np.where(complete | (total("least") > standard.limits[key][""].high[0]), total("values"), np.nan)
         doubtful = np.any([part.doubtful for part in parts.values()], axis=0)
-        measured = measured | {key: Measured(values, total("least"), total("most"), doubtful, np.zeros_like(doubtful))}
+        undetected = np.all([part.undetected for part in parts.values()], axis=0)
+        limits_given = np.all([part.detection_limit > 0 for part in parts.values()], axis=0)
+        limit = np.where(limits_given, total("detection_limit"), 0)
+        summed = Measured(values, total("least"), total("most"), doubtful, np.zeros_like(doubtful), undetected, limit)
+        measured = measured | {key: summed}
     return measured

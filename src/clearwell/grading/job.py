@@ -1,6 +1,7 @@
 """`grade`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -8,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from clearwell.errors import InputError
+from clearwell.grading.cautions import cautions_about
 from clearwell.grading.classes import Measured, Rules, with_sums
 from clearwell.grading.indices import TROPHIC, trophic_columns
 from clearwell.grading.periods import Assessed
-from clearwell.grading.register import looked_up, read_register
+from clearwell.grading.register import looked_up, read_register, register_name
 from clearwell.grading.results import Grades
 from clearwell.grading.verdicts import labelled, verdict_columns
 from clearwell.messages import _, listed
 from clearwell.output import PathLike
-from clearwell.parameters import parameter
+from clearwell.parameters import mentions, parameter
 from clearwell.tables import Data, Samples, as_samples
 from clearwell.tables.blocks import is_blank
 from clearwell.tables.grid import where_distinct
@@ -46,28 +48,24 @@ def grade(
     basin and target. `period`, "month" or "year", sets the summaries in `.details`. `sample_type`, "finished" or
     "tap", stands for rows that give none. A `recipe` adds `network_grade`, which has no legal standing.
     """
-    samples, chosen = as_samples(data), find_standard(standard)
+    samples = as_samples(data)
     table = samples.table
-    if period not in (None, "month", "year"):
-        raise InputError(_("{option} takes one of: {choices}", option="`period`", choices="month, year"))
-    if period:
-        samples.require_time()
+    with _about("standard"):
+        chosen = find_standard(standard)
+    _require_period(samples, period)
     _require_known_cod(samples, chosen)
-    entries = None if register is None else read_register(register, chosen)
-    cautions = _cautions(samples, chosen, entries)
+    with _about("register"):
+        entries = None if register is None else read_register(register, chosen)
     rules = _rules(samples, chosen, [lake] if isinstance(lake, str) else lake, entries, sample_type)
     also = standard_named(chosen.also) if chosen.also else None
 
-    wanted = dict.fromkeys(
-        [*chosen.limits, *chosen.beside, *(also.limits if also else ()), *(TROPHIC if chosen.water else ())]
-    )
+    names = {key: name for key in _items_used(chosen, also) if (name := _column_for(samples, key))}
+    cautions = cautions_about(samples, chosen, entries, list(names.values()))
     blank = is_blank(table)
-    measured = with_sums(
-        {key: _measured(table, name, blank) for key in wanted if (name := _column_for(samples, key))}, chosen
-    )
+    measured = with_sums({key: _measured(table, name, blank) for key, name in names.items()}, chosen)
     classed = {key: rules.classify(key, measured[key]) for key in chosen.limits if key in measured}
     keys = table.filter(["time", "station", "sample_type"]).reset_index(drop=True)
-    columns = dict(keys.items()) | verdict_columns(chosen, measured, classed, len(table))
+    columns = verdict_columns(chosen, measured, classed, len(table))
     columns |= {
         f"{key}_class": labelled(chosen, rules.classify(key, measured[key], "beside").rank)
         for key in chosen.beside
@@ -90,9 +88,68 @@ def grade(
         cautions.append(
             _("The network's grade (1 is class I) weighs all indicators together. It has no legal standing.")
         )
-    graded = pd.DataFrame(columns, copy=False).set_axis(table.index)
-    notes = samples.provenance
-    return Grades(graded, notes, cautions, Assessed(keys, measured, classed, rules), period, entries)
+    identifiers = _identifiers(samples, taken=columns)
+    return Grades(
+        table=pd.DataFrame(identifiers | columns, copy=False).set_axis(table.index),
+        notes=samples.provenance,
+        cautions=cautions,
+        samples=samples,
+        identifiers=list(identifiers),
+        assessed=Assessed(keys, measured, classed, rules),
+        period=period,
+        register=entries,
+        register_name=None if register is None else register_name(register),
+    )
+
+
+@contextmanager
+def _about(name: str) -> Iterator[None]:
+    """Say which parameter gave the file that is at fault, since a grading takes up to three."""
+    try:
+        yield
+    except InputError as error:
+        if any(mention.name == name for mention in mentions(str(error))):
+            raise
+        raise InputError(_("{option}: {problem}", option=parameter(name), problem=error)) from None
+
+
+def _require_period(samples: Samples, period: str | None) -> None:
+    if period is None:
+        return
+    if period not in ("month", "year"):
+        raise InputError(
+            _(
+                "Samples cannot be summed up by {text!r}. Give {month} or {year}.",
+                text=period,
+                month=parameter("period", "month"),
+                year=parameter("period", "year"),
+            )
+        )
+    try:
+        samples.require_time()
+    except InputError as error:
+        raise InputError(_("{problem} Or grade each sample alone, without `period`.", problem=error)) from None
+
+
+def _items_used(standard: Standard, also: Standard | None) -> list[str]:
+    keys = [*standard.limits, *standard.beside]
+    if also:
+        keys += also.limits
+    if standard.water:
+        keys += TROPHIC
+    return list(dict.fromkeys(keys))
+
+
+def _identifiers(samples: Samples, taken: Collection[str]) -> dict[str, pd.Series]:
+    """A column of the user's that has the name of one of ours is numbered, as the reader numbers a repeated header."""
+    found: dict[str, pd.Series] = {}
+    for name, column in samples.identifiers.reset_index(drop=True).items():
+        free, number = str(name), 1
+        while free in taken or free in found:
+            number += 1
+            free = f"{name} #{number}"
+        found[free] = column
+    return found
 
 
 def _column_for(samples: Samples, key: str) -> str | None:
@@ -128,10 +185,18 @@ def _rules(
     table = samples.table
     is_lake = np.full(len(table), standard.water == "lake")
     stations: Any = table["station"] if "station" in table else pd.Series("", table.index, "str")
-    if (lakes or register is not None) and "station" not in table:
+    if register is not None and "station" not in table:
         raise InputError(
             _(
-                "{file} names no stations. For a lake, give {option}.",
+                "{file} names no stations to look up in `register`. Name their column with {option}.",
+                file=samples.source,
+                option=column_as("station"),
+            )
+        )
+    if lakes and "station" not in table:
+        raise InputError(
+            _(
+                "{file} names no stations for `lake` to choose from. If it is all from a lake, give {option}.",
                 file=samples.source,
                 option=parameter("standard", "gb3838-lake"),
             )
@@ -152,36 +217,10 @@ def _rules(
             )
         is_lake |= named
     if sample_type and sample_type_of(sample_type) not in ("finished", "tap"):
-        raise InputError(_("{option} takes one of: {choices}", option="`sample_type`", choices="finished, tap"))
+        raise InputError(_("`sample_type` is finished water or tap water, not {text!r}.", text=sample_type))
     types = table["sample_type"] if "sample_type" in table else pd.Series("", table.index, "str")
     if not standard.water:
         types = types.mask(types == "", stations if sample_type is None else sample_type)  # a point may be named 出厂水
         return Rules(standard, standard, np.zeros(len(table), bool), types)
     family = standard.key.removesuffix("-lake")
     return Rules(standard_named(family), standard_named(f"{family}-lake"), is_lake, types)
-
-
-def _cautions(samples: Samples, standard: Standard, register: pd.DataFrame | None) -> list[str]:
-    texts, table = [], samples.table
-    items = [column for column in samples.columns if column.name in table]
-    if unused := [
-        column.header for column in items if column.not_read_as in standard.limits and column.not_read_as not in table
-    ]:
-        texts.append(
-            _(
-                "Not graded, since the reader could not be sure what they hold: {names}. See `columns`.",
-                names=listed(unused),
-            )
-        )
-    if unshipped := [column.header for column in items if column.key in standard.without_limits]:
-        texts.append(
-            _("Not graded, since Clearwell has no confirmed limit for them: {names}.", names=listed(unshipped))
-        )
-    if bare := [column.header for column in items if column.key in standard.limits and column.assumed_basis]:
-        texts.append(_("Taken as nitrogen, as in the standards: {names}.", names=listed(bare)))
-    if standard.key == "gb5749" and "sample_type" in table and table["sample_type"].isin(["raw", "settled"]).any():
-        texts.append(_("Raw and settled water are graded too, though the standard is for finished and tap water."))
-    stations = table["station"].unique() if "station" in table else []
-    if register is not None and (unknown := [name for name in stations if squash(name) not in register.index]):
-        texts.append(_("Not in the register: {names}.", names=listed(unknown)))
-    return texts

@@ -18,7 +18,9 @@ def network_grades(rules: Rules, measured: Mapping[str, Measured], recipe_name: 
     """From 1, the middle of class I, to one past the last class. NaN where no banded indicator was measured."""
     recipe = recipe_named(recipe_name)
     if recipe is None or len(rules.river.classes) < 2:
-        raise InputError(_("A network's grade needs a published recipe, such as ga-bp, and a standard with classes."))
+        raise InputError(
+            _("A network's grade needs a published `recipe`, such as ga-bp, and a `standard` with classes.")
+        )
     grades = np.full(len(rules.is_lake), np.nan)
     for standard, rows in ((rules.river, ~rules.is_lake), (rules.lake, rules.is_lake)):
         bands = {key: edges for key in measured if (edges := _band_edges(standard.limits[key][""])) is not None}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clearwell.grading.classes import NONE, Classed, Measured, Rules
+from clearwell.grading.classes import NONE, Classed, Measured, Rules, reference_rank
 from clearwell.grading.indices import trophic_columns
 from clearwell.grading.register import looked_up
 from clearwell.grading.verdicts import labelled, overall_rank, verdict_columns
@@ -15,6 +15,7 @@ from clearwell.messages import _
 LEAST_MONTHS = 8  # for a year's grade
 LEAST_SHARE = 0.6  # of the samples that a station's usual spacing would give in a month
 _FEW_SECTIONS = 5
+_COMPARED_WITH = {"month": {"previous": 1, "last_year": 12}, "year": {"previous": 1}}  # periods back
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,13 @@ class Assessed:
             middle, least, most = (
                 mean(key, side, known) for side in (np.maximum(item.values, item.least), item.least, item.most)
             )
-            measured[key] = Measured(
-                middle, least, most, gathered(item.doubtful, "max"), gathered(item.left_out, "max")
-            )
+            if item.undetected.any():  # a mean is a non-detect only if every sample is
+                undetected = gathered(item.undetected | ~known, "min")
+                limit = gathered(item.detection_limit, "max")
+            else:
+                undetected, limit = np.zeros(len(keys), bool), middle
+            doubtful, left_out = gathered(item.doubtful, "max"), gathered(item.left_out, "max")
+            measured[key] = Measured(middle, least, most, doubtful, left_out, undetected, limit)
         for key, each in self.classed.items():
             mean_only = replace(measured[key], least=measured[key].values, most=measured[key].values)
             of_mean, worst_sample = rules.classify(key, mean_only), gathered(each.rank, "max")
@@ -76,14 +81,22 @@ class Assessed:
         return Assessed(keys, measured, classed, rules), groups
 
 
-def summarise(samples: Assessed, period: str, register: pd.DataFrame | None) -> dict[str, pd.DataFrame]:
-    """Return the table `periods` and, with a register, `basins` and `cities`."""
+@dataclass(frozen=True)
+class PeriodicReport:
+    tables: dict[str, pd.DataFrame]  # `periods` and, with a register, `basins` and `cities`
+    means: Assessed  # a row for each of `periods`
+
+
+def summarise(samples: Assessed, period: str, register: pd.DataFrame | None) -> PeriodicReport | None:
+    """None where no graded sample has a date."""
+    if "time" not in samples.keys:
+        return None
     standard, times = samples.rules.river, samples.keys["time"].dt.tz_localize(None)
     series = [key for key in ("station", "sample_type") if key in samples.keys]
     graded = samples.rank != NONE
     by = samples.keys[series].assign(period=times.dt.to_period("M" if period == "month" else "Y").where(graded))
     if by["period"].isna().all():
-        return {}
+        return None
     means, groups = samples.averaged(by)
     rows = pd.DataFrame({"group": groups, "time": times, "month": times.dt.month})[groups >= 0].groupby("group")
     table = means.keys.assign(samples=rows.size().to_numpy())
@@ -106,7 +119,7 @@ def summarise(samples: Assessed, period: str, register: pd.DataFrame | None) -> 
             target=labelled(standard, np.nan_to_num(target, nan=NONE).astype(int)),
         )
         table["meets_target"] = pd.Series(means.rank <= target, dtype="boolean").mask(np.isnan(target))
-    for name, back in {"previous": 1, **({"last_year": 12} if period == "month" else {})}.items():
+    for name, back in _COMPARED_WITH[period].items():
         earlier = _earlier(table, series, means.rank, back)
         table[f"{name}_grade"] = labelled(standard, np.nan_to_num(earlier, nan=NONE).astype(int))
         table[f"{name}_change"] = _change_words(earlier - means.rank)
@@ -123,7 +136,7 @@ def summarise(samples: Assessed, period: str, register: pd.DataFrame | None) -> 
     for name, area in (("basins", "basin"), ("cities", "city")):
         if area in table and table[area].ne("").any():
             tables[name] = _areas(table, means, area, period)
-    return {name: table.astype({"period": "str"}) for name, table in tables.items()}
+    return PeriodicReport({name: table.astype({"period": "str"}) for name, table in tables.items()}, means)
 
 
 def _expected_in_month(series: pd.DataFrame, times: pd.Series, periods: pd.DataFrame) -> np.ndarray:
@@ -162,9 +175,9 @@ def status_of_shares(good: np.ndarray, worst: np.ndarray) -> np.ndarray:
 
 def _areas(periods: pd.DataFrame, sections: Assessed, area: str, period: str) -> pd.DataFrame:
     standard = sections.rules.river
-    keys = [area, *(["sample_type"] if "sample_type" in periods else [])]
+    keys = [key for key in (area, "sample_type") if key in periods]
     means, groups = sections.averaged(periods[[*keys, "period"]].replace({area: {"": None}}))
-    good, worst = sections.rank <= standard.labels.index(standard.reference), sections.rank == len(standard.classes)
+    good, worst = sections.rank <= reference_rank(standard), sections.rank == len(standard.classes)
     rows = periods.assign(good=good, worst=worst)[groups >= 0].groupby(groups[groups >= 0])
     table = means.keys.assign(
         sections=rows.size().to_numpy(),
@@ -178,7 +191,7 @@ def _areas(periods: pd.DataFrame, sections: Assessed, area: str, period: str) ->
         table.insert(
             len(keys) + 1, "status", np.where(table["sections"] < _FEW_SECTIONS, status_of_class(means.rank), by_shares)
         )
-    for name, back in {"previous": 1, **({"last_year": 12} if period == "month" else {})}.items():
+    for name, back in _COMPARED_WITH[period].items():
         table[f"share_good_{name}"] = _earlier(table, keys, table["share_good"].to_numpy(), back)
         table[f"{name}_change"] = _change_words(np.round(table["share_good"] - table[f"share_good_{name}"], 9))
     return table

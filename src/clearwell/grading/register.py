@@ -6,11 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from clearwell.errors import InputError
+from clearwell.grading.wording import grade_text
 from clearwell.messages import _, listed
 from clearwell.output import PathLike
 from clearwell.tables import read
 from clearwell.tables.grid import row_place
 from clearwell.tables.settings_files import read_settings
+from clearwell.tables.sources import file_name
 from clearwell.water.spelling import squash
 from clearwell.water.standards import Standard
 
@@ -47,6 +49,10 @@ def _holds_samples(path: PathLike) -> bool:
     return any(column.key or (is_dated and column.is_reading) for column in samples.columns)
 
 
+def register_name(data: PathLike | pd.DataFrame) -> str:
+    return _("The table") if isinstance(data, pd.DataFrame) else file_name(data)
+
+
 def read_register(data: PathLike | pd.DataFrame, standard: Standard) -> pd.DataFrame:
     """Return the register indexed by squashed station name, with `water` as river, lake or "", and `target` a rank."""
     source, table = read_settings(data, _HEADERS)
@@ -66,7 +72,7 @@ def read_register(data: PathLike | pd.DataFrame, standard: Standard) -> pd.DataF
                     "{place}: the target {text!r} is none of {classes}.",
                     place=place,
                     text=target,
-                    classes=listed(standard.classes),
+                    classes=listed(map(grade_text, standard.classes)),
                 )
             )
         waters.append("".join(kinds))

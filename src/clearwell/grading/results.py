@@ -8,13 +8,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clearwell.grading.classes import NONE
+from clearwell.grading.classes import NONE, reference_rank
+from clearwell.grading.headings import verdict_headings
 from clearwell.grading.indices import ccme_index
-from clearwell.grading.periods import Assessed, summarise
-from clearwell.grading.verdicts import grade_text
+from clearwell.grading.listings import (
+    ccme_listing,
+    identifier_headings,
+    period_listings,
+    samples_listing,
+    without_empty_columns,
+)
+from clearwell.grading.periods import Assessed, PeriodicReport, summarise
+from clearwell.grading.verdicts import measured_count
+from clearwell.grading.wording import grade_text, has_classes, standard_text, verdict_text
+from clearwell.listings import Listing
 from clearwell.messages import _, listed, ngettext
+from clearwell.parameters import parameter
 from clearwell.results import Result
+from clearwell.tables import Samples
+from clearwell.water.headings import indicator_name
 from clearwell.water.standards import Standard
+
+_ON_SCREEN = (
+    "period",
+    "samples",
+    "provisional",
+    "grade",
+    "limiting",
+    "meets_target",
+    "network_grade",
+    "uncertain",
+    "flagged",
+)
 
 
 @dataclass(repr=False)
@@ -26,8 +51,11 @@ class Grades(Result):
     table: pd.DataFrame
     notes: list[str]
     cautions: list[str]
+    samples: Samples
+    identifiers: list[str]  # the first columns of `table`
     assessed: Assessed
     period: str | None
+    register_name: str | None
     register: pd.DataFrame | None
 
     @property
@@ -40,67 +68,159 @@ class Grades(Result):
         return {label: int(found[label]) for label in self.standard.labels if label in found}
 
     @cached_property
-    def _items_measured(self) -> np.ndarray:
-        counts = np.sum(
-            [np.zeros(len(self.table), int), *(item.rank != NONE for item in self.assessed.classed.values())], axis=0
-        )
-        return counts[counts > 0]
+    def _graded(self) -> np.ndarray:
+        return self.assessed.rank != NONE
+
+    @cached_property
+    def _stations(self) -> list[str]:
+        """Those with a graded sample; none if some graded sample does not say where it is from."""
+        if "station" not in self.assessed.keys:
+            return []
+        names = list(self.assessed.keys["station"][self._graded].unique())
+        return [] if "" in names else names
+
+    @property
+    def station(self) -> str | None:
+        """Where there is just one."""
+        return self._stations[0] if len(self._stations) == 1 else None
 
     @property
     def headline(self) -> str:
-        title, graded = self.standard.title, self.table.loc[self.table["grade"] != "", ["verdict", "flagged"]]
-        if graded.empty:
-            return _("No sample has a reading that {standard} grades.", standard=title)
-        if len(graded) == 1:
-            return _("By {standard}: {verdict}.", standard=title, verdict=graded["verdict"].iloc[0])
-        fewest, most = self._items_measured.min(), self._items_measured.max()
-        text = _(
-            "{count:,} samples by {standard}, on {items} of {total} items: {grades}",
-            count=len(graded),
-            standard=title,
-            items=most if fewest == most else _("{first} to {last}", first=fewest, last=most),
-            total=len(self.standard.items),
-            grades=listed(_("{n:,} {grade}", n=n, grade=grade_text(label)) for label, n in self.counts.items()),
+        title = standard_text(self.standard, self.assessed.rules.is_lake)
+        if not self._graded.any():
+            return _("No sample has a reading that can be graded by {standard}.", standard=title)
+        classed, reference = self.assessed.classed, reference_rank(self.standard)
+        failures = {key: int((item.rank > reference).sum()) for key, item in classed.items()}
+        failing = [indicator_name(key) for key in sorted(failures, key=lambda key: -failures[key]) if failures[key]]
+        measured = measured_count(classed, len(self.table))[self._graded]
+        if len(measured) == 1:
+            return self._headline_of_one(title, failing, int(measured[0]))
+        return self._headline_of_many(title, failing, measured)
+
+    def _headline_of_one(self, title: str, failing: list[str], measured: int) -> str:
+        row = self.table[self._graded].iloc[0]
+        rank, flagged, uncertain = (
+            self.standard.labels.index(row["grade"]),
+            row["flagged"] != "",
+            row["uncertain"] != "",
         )
-        if flagged := int(graded["flagged"].ne("").sum()):
-            text += ngettext("; {n} rests on a flagged reading", "; {n} rest on flagged readings", flagged)
-        return text + _(".")
+        verdict = verdict_text(self.standard, rank, len(failing), measured, flagged, uncertain, failing)
+        if self.station:
+            return _("{station}, by {standard}: {verdict}.", station=self.station, standard=title, verdict=verdict)
+        return _("By {standard}: {verdict}.", standard=title, verdict=verdict)
+
+    def _headline_of_many(self, title: str, failing: list[str], measured: np.ndarray) -> str:
+        grades = listed(_("{n:,} {grade}", n=n, grade=grade_text(label)) for label, n in self.counts.items())
+        if flagged := int(self.table["flagged"].ne("").sum()):
+            grades += ngettext("; {n} rests on a flagged reading", "; {n} rest on flagged readings", flagged)
+        if self._stations:
+            text = _(
+                "{count:,} samples from {place}, by {standard}: {grades}.",
+                count=len(measured),
+                place=self.station or ngettext("{n} station", "{n} stations", len(self._stations)),
+                standard=title,
+                grades=grades,
+            )
+        else:
+            text = _("{count:,} samples by {standard}: {grades}.", count=len(measured), standard=title, grades=grades)
+        if failing and has_classes(self.standard):
+            text += ngettext(
+                " {n} item was worse than class {reference} at least once: {names}.",
+                " {n} items were worse than class {reference} at least once: {names}.",
+                len(failing),
+                reference=self.standard.reference,
+                names=listed(failing, 3),
+            )
+        elif failing:
+            text += ngettext(
+                " {n} item failed: {names}.", " {n} items failed: {names}.", len(failing), names=listed(failing, 3)
+            )
+        fewest, most = measured.min(), measured.max()
+        return text + _(
+            " Each sample was measured for {count} of the standard's {total} items.",
+            count=most if fewest == most else _("{first} to {last}", first=fewest, last=most),
+            total=len(self.standard.items),
+        )
 
     @property
     def remarks(self) -> list[str]:
-        texts, lakes = [], self.assessed.rules.is_lake
-        if self.standard.water and lakes.all():
-            texts.append(_("Every station was graded as a lake or reservoir."))
-        elif self.standard.water and lakes.any():
-            names = listed(self.table["station"][lakes].unique())
-            texts.append(_("Graded as lakes or reservoirs: {names}. The others were graded as rivers.", names=names))
-        elif self.standard.water:
-            texts.append(_("Every station was graded as a river. Name lakes and reservoirs with `lake`."))
+        texts, classed = [], self.assessed.classed
+        if self.standard.water:
+            texts.append(self._rivers_and_lakes())
+        if self.register_name:
+            texts.append(_("Station register: {file}.", file=self.register_name))
         if unconfirmed := int(self.table["uncertain"].ne("").sum()):
-            texts.append(_("Grades that could be worse than shown (see the column uncertain): {n:,}.", n=unconfirmed))
-        if ungraded := int(self.table["grade"].eq("").sum()):
+            texts.append(_("Samples whose uncertain items could make the grade worse: {n:,}.", n=unconfirmed))
+        if ungraded := int((~self._graded).sum()):
             texts.append(_("Samples with nothing to grade: {n:,}.", n=ungraded))
-        measured = {key for key, item in self.assessed.classed.items() if (item.rank != NONE).any()}
-        if never := [key for key in self.standard.items if key not in measured]:
+        if self._shows_halved_limits():
+            texts.append(
+                _("Where a mean or a sum mixes them with other results, non-detects count as half their limit.")
+            )
+        measured = {key for key, item in classed.items() if (item.rank != NONE).any()}
+        measured |= set(self.standard.without_limits) & set(self.samples.readings)  # a caution names these
+        if never := [indicator_name(key) for key in self.standard.items if key not in measured]:
             texts.append(_("Not measured in any sample: {names}.", names=listed(never, 50)))
         return texts + self.cautions
 
+    def _shows_halved_limits(self) -> bool:
+        measured = self.assessed.measured
+        if self.period:
+            return any(item.undetected.any() for item in measured.values())
+        parts = [name for key, names in self.standard.sums.items() if key in measured for name in names]
+        return any(measured[name].undetected.any() for name in parts if name in measured)
+
+    def _rivers_and_lakes(self) -> str:
+        lakes = self.assessed.rules.is_lake
+        if lakes.all():
+            return _("Every station was graded as a lake or reservoir.")
+        if lakes.any():
+            names = listed(self.table["station"][lakes].unique())
+            return _("Graded as lakes or reservoirs: {names}. The others were graded as rivers.", names=names)
+        if "station" in self.assessed.keys:
+            return _("Every station was graded as a river. Name lakes and reservoirs with `lake`.")
+        return _(
+            "Graded as a river. For a lake or reservoir, give {option}.", option=parameter("standard", "gb3838-lake")
+        )
+
     @property
     def facts(self) -> Mapping[str, Any]:
-        return {"standard": self.standard.key, "counts": self.counts}
+        return {
+            "standard": self.standard.key,
+            "counts": self.counts,
+            "station": self.station,
+            "register": self.register_name,
+        }
+
+    @cached_property
+    def _report(self) -> PeriodicReport | None:
+        return summarise(self.assessed, self.period or "month", self.register)
 
     @cached_property
     def details(self) -> Mapping[str, pd.DataFrame]:
-        keys, classed = self.assessed.keys, self.assessed.classed
-        tables = summarise(self.assessed, self.period or "month", self.register) if "time" in keys else {}
-        if classed:
-            reference = self.standard.labels.index(self.standard.reference)
-            tables["ccme"] = ccme_index(keys.filter(["station", "sample_type"]), classed, reference)
+        tables = dict(self._report.tables) if self._report else {}
+        if self.assessed.classed:
+            series = self.assessed.keys.filter(["station", "sample_type"])
+            tables["ccme"] = ccme_index(series, self.assessed.classed, reference_rank(self.standard))
         return tables
 
     @property
-    def shown(self) -> pd.DataFrame:
-        table = self.details.get("periods", self.table) if self.period else self.table
-        names = ["station", "sample_type", "time", "period", "samples", "provisional", "grade", "limiting"]
-        shown = table.filter([*names, "meets_target", "network_grade", "uncertain", "flagged"])
-        return shown.loc[:, shown.ne("").any()]
+    def listings(self) -> list[Listing]:
+        samples = samples_listing(self.table, self.identifiers, self.assessed, self.samples)
+        periods = period_listings(self._report) if self._report else []
+        made = [*periods, samples] if self.period else [samples, *periods]
+        if "ccme" in self.details:
+            made.append(ccme_listing(self.details["ccme"]))
+        return made
+
+    @property
+    def on_screen(self) -> Listing:
+        """A terminal has room for the verdicts alone."""
+        series: list[str] = [key for key in ("station", "sample_type") if key in self.identifiers]
+        if self.period and self._report:
+            title, table, identifiers = _("By station and period"), self._report.tables["periods"], series
+        else:
+            title, table, identifiers = _("Each sample"), self.table, list(dict.fromkeys([*series, *self.identifiers]))
+        shown = table.filter(list(dict.fromkeys([*identifiers, *_ON_SCREEN])))
+        headings = verdict_headings(self.standard) | identifier_headings(identifiers)
+        return Listing(title, without_empty_columns(shown), headings)

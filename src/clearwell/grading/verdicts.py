@@ -1,21 +1,40 @@
 """From the indicators' classes to each row's grade, and the columns that explain it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clearwell.grading.classes import NONE, Classed, Measured
-from clearwell.messages import _
+from clearwell.grading.classes import NONE, Classed, Measured, reference_rank
+from clearwell.grading.wording import verdict_text
 from clearwell.tables.grid import as_text
 from clearwell.water.standards import Standard
 
 _MAIN_POLLUTANTS = 3
+_TOXIC_LEAD = 10  # more than any class and multiple can score
 
 
 def overall_rank(classed: Mapping[str, Classed], rows: int) -> np.ndarray:
-    return np.max([np.full(rows, NONE, np.int8), *(item.rank for item in classed.values())], axis=0)
+    rank = np.full(rows, NONE, np.int8)
+    for item in classed.values():
+        np.maximum(rank, item.rank, out=rank)
+    return rank
+
+
+def measured_count(classed: Mapping[str, Classed], rows: int) -> np.ndarray:
+    return _count((item.rank != NONE for item in classed.values()), rows)
+
+
+def failing_count(standard: Standard, classed: Mapping[str, Classed], rows: int) -> np.ndarray:
+    return _count((item.rank > reference_rank(standard) for item in classed.values()), rows)
+
+
+def _count(masks: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    count = np.zeros(rows, np.int16)
+    for mask in masks:
+        count += mask
+    return count
 
 
 def labelled(standard: Standard, ranks: np.ndarray) -> Any:
@@ -28,22 +47,27 @@ def verdict_columns(
     rank = overall_rank(classed, rows)
     present = {key: item.rank != NONE for key, item in classed.items()}
     deciding = {key: present[key] & (item.rank == rank) for key, item in classed.items()}
-    flagged = {key: rows_ & measured[key].doubtful for key, rows_ in deciding.items()}
+    flagged = {key: decides & measured[key].doubtful for key, decides in deciding.items()}
     uncertain = {key: item.worst > rank for key, item in classed.items()}
-    count = np.sum([np.zeros(rows, np.int16), *present.values()], axis=0, dtype=np.int16)
-    doubts = [np.any([np.zeros(rows, bool), *masks.values()], axis=0) for masks in (flagged, uncertain)]
+    verdict_parts = [
+        rank,
+        failing_count(standard, classed, rows),
+        _count(present.values(), rows),
+        _count(flagged.values(), rows) > 0,
+        _count(uncertain.values(), rows) > 0,
+    ]
     columns = {
         "grade": labelled(standard, rank),
-        "limiting": _named_where({key: mask & (rank > 0) for key, mask in deciding.items()}, rows),
-        "uncertain": _named_where(uncertain, rows),
-        "verdict": _spelled([rank, count, *doubts], lambda row: verdict_text(standard, *row)),
-        "main_pollutants": _main_pollutants(standard, classed, rows),
-        "flagged": _named_where(flagged, rows),
-        "not_measured": _named_where({key: ~present.get(key, np.zeros(rows, bool)) for key in standard.items}, rows),
+        "limiting": named_where({key: mask & (rank > 0) for key, mask in deciding.items()}, rows),
+        "uncertain": named_where(uncertain, rows),
+        "verdict": _spelled(verdict_parts, lambda row: verdict_text(standard, *row)),
+        "main_pollutants": _main_pollutants(standard, classed, rank),
+        "flagged": named_where(flagged, rows),
+        "not_measured": named_where({key: ~present.get(key, np.zeros(rows, bool)) for key in standard.items}, rows),
     }
     columns |= {name: as_text(pd.Series(columns[name])).array for name in ("grade", "limiting", "uncertain")}
     if any(measured[key].left_out.any() for key in classed):
-        columns["left_out"] = _named_where({key: measured[key].left_out for key in classed}, rows)
+        columns["left_out"] = named_where({key: measured[key].left_out for key in classed}, rows)
     columns |= {f"{key}_class": labelled(standard, item.rank) for key, item in classed.items()}
     for key, item in classed.items():
         if (exceeding := item.multiple > 0).any():
@@ -51,62 +75,66 @@ def verdict_columns(
     return columns
 
 
-def grade_text(label: str) -> str:
-    return {"pass": _("pass"), "fail": _("fail"), ">V": _("worse than V")}.get(label) or _("class {label}", label=label)
-
-
-def verdict_text(standard: Standard, rank: int, count: int, flagged: bool, uncertain: bool) -> str:
-    if rank == NONE:
-        return ""
-    text = _(
-        "{grade} on {count} of {total} items",
-        grade=grade_text(standard.labels[rank]),
-        count=count,
-        total=len(standard.items),
-    )
-    return text + flagged * _("; rests on a flagged reading") + uncertain * _("; not confirmed")
-
-
-def _spelled(parts: Sequence[np.ndarray], spell: Callable[[list[Any]], str]) -> Any:
-    """Write one text for each distinct combination of `parts`, which are small numbers from -1 up."""
-    codes, room = np.zeros(len(parts[0]), np.int64), 1
-    for part in parts:
-        if (size := int(part.max(initial=0)) + 2) > 2 or part.dtype != bool or part.any():
-            if room * size >= 2**62:
-                codes = pd.factorize(codes)[0]
-                room = int(codes.max()) + 1
-            codes, room = codes * size + part + 1, room * size
-    codes, distinct = pd.factorize(codes)
-    examples = np.zeros(len(distinct), int)
+def _spelled(parts: Sequence[np.ndarray], spell: Callable[[tuple[Any, ...]], str]) -> Any:
+    """Write one text for each distinct combination of `parts`, since a million rows have only a few."""
+    codes = _combinations(parts)
+    examples = np.zeros(codes.max(initial=-1) + 1, int)  # a row that has each combination
     examples[codes] = np.arange(len(codes))
-    texts = [spell(list(row)) for row in zip(*(part[examples].tolist() for part in parts), strict=True)]
+    texts = [spell(row) for row in zip(*(part[examples].tolist() for part in parts), strict=True)]
     renumbered, distinct = pd.factorize(pd.array(texts, "str"))
     return pd.Categorical.from_codes(renumbered.astype(np.int32)[codes], distinct, validate=False)
 
 
-def _named_where(masks: Mapping[str, np.ndarray], rows: int) -> Any:
+def _combinations(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Number each row's combination of `parts` from 0. They are small numbers from -1 up, taken as digits."""
+    codes, room = np.zeros(len(parts[0]), np.int64), 1
+    for part in parts:
+        if not part.any():
+            continue
+        base = int(part.max()) + 2
+        if room * base >= 2**62:  # renumber before the next digit overflows
+            codes = pd.factorize(codes)[0]
+            room = int(codes.max()) + 1
+        codes *= base
+        codes += part + np.int8(1)
+        room *= base
+    return pd.factorize(codes)[0]
+
+
+def named_where(masks: Mapping[str, np.ndarray], rows: int) -> Any:
     """For each row, the keys whose mask holds there."""
-    varying = {key: mask for key, mask in masks.items() if mask.any() and not mask.all()}
-    always = {key for key, mask in masks.items() if key not in varying and mask.any()}
+    held = {key: mask for key, mask in masks.items() if mask.any()}
+    varying = {key: mask for key, mask in held.items() if not mask.all()}
+    if not varying:
+        return pd.Categorical.from_codes(np.zeros(rows, np.int8), [", ".join(held)])
 
-    def spell(row: list[bool]) -> str:
-        chosen = always | {key for key, holds in zip(varying, row, strict=False) if holds}
-        return ", ".join(key for key in masks if key in chosen)
+    def spell(row: tuple[bool, ...]) -> str:
+        holds = dict(zip(varying, row, strict=True))
+        return ", ".join(key for key in held if holds.get(key, True))
 
-    return _spelled([*varying.values(), np.zeros(rows, bool)], spell)
+    return _spelled(list(varying.values()), spell)
 
 
-def _main_pollutants(standard: Standard, classed: Mapping[str, Classed], rows: int) -> Any:
-    """At most three items beyond the reference class: toxic ones first, then by class, then by multiple."""
-    reference = standard.labels.index(standard.reference)
-    keys = [key for key, item in classed.items() if (item.rank > reference).any()]
-    failing = np.flatnonzero(overall_rank(classed, rows) > reference)
-    scores = np.zeros((len(failing), len(keys) + 1), np.float32)
-    for at, key in enumerate(keys, start=1):
-        rank, multiple = classed[key].rank[failing], np.nan_to_num(classed[key].multiple[failing])
-        scores[:, at] = (rank > reference) * (10 * (key in standard.toxic) + rank + multiple / (1 + multiple))
-    places = np.zeros((_MAIN_POLLUTANTS, rows), np.int16)
+def _main_pollutants(standard: Standard, classed: Mapping[str, Classed], rank: np.ndarray) -> Any:
+    """At most three items beyond the reference class, the gravest first."""
+    reference = reference_rank(standard)
+    keys = ["", *(key for key, item in classed.items() if (item.rank > reference).any())]  # 0 is for an empty place
+    failing = np.flatnonzero(rank > reference)
+    scores = np.zeros((len(failing), len(keys)), np.float32)
+    for at, key in enumerate(keys[1:], start=1):
+        item_rank, multiple = classed[key].rank[failing], classed[key].multiple[failing]
+        scores[:, at] = np.where(item_rank > reference, _gravity(key in standard.toxic, item_rank, multiple), 0)
+    places = np.zeros((_MAIN_POLLUTANTS, len(rank)), np.int16)
     for place in places:
-        place[failing] = scores.argmax(axis=1)
-        scores[np.arange(len(failing)), place[failing]] = 0
-    return _spelled(list(places), lambda row: ", ".join(keys[at - 1] for at in row if at))
+        gravest = scores.argmax(axis=1)
+        place[failing] = gravest
+        scores[np.arange(len(failing)), gravest] = 0
+    return _spelled(list(places), lambda row: ", ".join(keys[at] for at in row if at))
+
+
+def _gravity(is_toxic: bool, rank: np.ndarray, multiple: np.ndarray) -> np.ndarray:
+    """A score that orders by toxicity, then by class, then by multiple."""
+    lead = _TOXIC_LEAD if is_toxic else 0
+    multiple = np.nan_to_num(multiple)
+    within_class = multiple / (1 + multiple)  # under 1
+    return lead + rank + within_class

@@ -5,19 +5,15 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from clearwell.grading import Grades
-from clearwell.grading.verdicts import grade_text
+from clearwell.grading.wording import grade_text
+from clearwell.listings import column_texts
 from clearwell.messages import _
 from clearwell.reports.drawing import new_figure, safe
-from clearwell.titles import code_title
+from clearwell.tables.samples import key_headings
+from clearwell.water.headings import GRADE_COLOURS, grade_heading
 
-COLOURS = {
-    **dict.fromkeys(("I", "II"), "#3d9be9"),
-    **dict.fromkeys(("III", "pass"), "#4cb749"),
-    "IV": "#f5d90a",
-    "V": "#f7941d",
-    **dict.fromkeys((">V", "fail"), "#e5322d"),
-}
-_MOST_STATIONS, _MOST_TIMES = 80, 60
+_MOST_STATIONS, _MOST_TIMES = 30, 60
+_MOST_CELLS_PER_SAMPLE = 3  # stations sampled on different days would leave the grid mostly empty
 
 
 def figures(result: Grades) -> list[go.Figure]:
@@ -26,40 +22,51 @@ def figures(result: Grades) -> list[go.Figure]:
     bars.add_bar(
         x=[safe(grade_text(label)) for label in counts],
         y=list(counts.values()),
-        marker_color=[COLOURS[label] for label in counts],
+        marker_color=[GRADE_COLOURS[label] for label in counts],
         text=list(counts.values()),
     )
     return [_grid(result), bars] if "periods" in result.details else [bars]
 
 
-def _grid(result: Grades) -> go.Figure:
-    """Stations by time: single samples where they fit, or else periods. The worst stations come first."""
-    labels, rows = result.standard.labels, result.table
-    if result.period or rows["time"].nunique() > min(
-        _MOST_TIMES,
-        3 * len(rows) / max(len(rows.filter(["station"]).drop_duplicates()), 1) if "station" in rows else _MOST_TIMES,
-    ):
-        rows = result.details["periods"]
-        when, title = rows["period"], _("Grade of each period's means")
+def _samples_fit(samples: pd.DataFrame) -> bool:
+    times = samples["time"].nunique()
+    stations = samples["station"].nunique() if "station" in samples else 1
+    return times <= _MOST_TIMES and times * stations <= _MOST_CELLS_PER_SAMPLE * len(samples)
+
+
+def _series_names(rows: pd.DataFrame) -> list[str]:
+    parts = [column_texts(key_headings()[key], rows[key]) for key in ("station", "sample_type") if key in rows]
+    if not parts:
+        return [" "] * len(rows)
+    return [" ".join(words) for words in zip(*parts, strict=True)]
+
+
+def _ranks(result: Grades) -> tuple[str, pd.DataFrame]:
+    """Return a title, and stations by time: single samples where they fit, or else periods."""
+    if result.period is None and _samples_fit(result.table):
+        title, rows = _("Grade of each sample"), result.table
+        when = rows["time"].dt.strftime("%Y-%m-%d %H:%M").str.removesuffix(" 00:00")
     else:
-        when, title = rows["time"].dt.strftime("%Y-%m-%d %H:%M").str.removesuffix(" 00:00"), _("Grade of each sample")
-    names = (
-        rows.filter(["station", "sample_type"]).agg(" ".join, axis=1) if {"station", "sample_type"} & set(rows) else " "
-    )
-    cells = pd.DataFrame(
-        {"name": names, "when": when, "rank": rows["grade"].map({label: at for at, label in enumerate(labels)})}
-    )
-    grid = (
-        cells.dropna().astype({"rank": float}).pivot_table(index="name", columns="when", values="rank", aggfunc="max")
-    )
-    if len(grid) > _MOST_STATIONS or grid.shape[1] > _MOST_TIMES:
-        title += _(" (the latest periods of the worst stations; the export has all)")
-    grid = grid.loc[grid.mean(axis=1).sort_values(ascending=False, kind="stable").index[:_MOST_STATIONS]].iloc[
-        :, -_MOST_TIMES:
-    ]
-    texts = np.array([*(safe(code_title(label)) for label in labels), ""])
-    scale = [(edge / len(labels), COLOURS[label]) for at, label in enumerate(labels) for edge in (at, at + 1)]
-    figure = new_figure(title, height=150 + 24 * len(grid))
+        title, rows = _("Grade of each period's means"), result.details["periods"]
+        when = rows["period"]
+    ranks = rows["grade"].map({label: at for at, label in enumerate(result.standard.labels)})
+    cells = pd.DataFrame({"name": _series_names(rows), "when": when, "rank": ranks}).dropna().astype({"rank": float})
+    return title, cells.pivot_table(index="name", columns="when", values="rank", aggfunc="max")
+
+
+def _grid(result: Grades) -> go.Figure:
+    labels = result.standard.labels
+    title, whole = _ranks(result)
+    latest = whole.iloc[:, -_MOST_TIMES:].dropna(how="all")
+    worst_first = latest.mean(axis=1).sort_values(ascending=False, kind="stable").index
+    grid, under = latest.loc[worst_first[:_MOST_STATIONS]], ""
+    if len(grid) < len(whole):
+        title, under = _("Worst {n} of {total:,} stations; the table has all", n=len(grid), total=len(whole)), title
+    if grid.shape[1] < whole.shape[1]:
+        under = _("Latest {n} of {total:,} periods; the table has all", n=grid.shape[1], total=whole.shape[1])
+    texts = np.array([*map(safe, column_texts(grade_heading(""), pd.Series(labels))), ""])
+    scale = [(edge / len(labels), GRADE_COLOURS[label]) for at, label in enumerate(labels) for edge in (at, at + 1)]
+    figure = new_figure(title, x=under, height=150 + 24 * len(grid))
     figure.add_heatmap(
         z=grid.to_numpy(),
         x=list(grid.columns),

@@ -1,0 +1,114 @@
+"""A grading's tables as people read them: who and when, then the verdict, then each value beside its class."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from clearwell.grading.classes import DESCRIBED, NONE, Measured
+from clearwell.grading.headings import area_headings, ccme_headings, item_headings, verdict_headings
+from clearwell.grading.periods import Assessed, PeriodicReport
+from clearwell.grading.verdicts import failing_count, measured_count, named_where
+from clearwell.grading.wording import has_classes
+from clearwell.listings import Heading, Listing
+from clearwell.messages import _
+from clearwell.tables import Samples
+from clearwell.tables.samples import key_headings
+from clearwell.water.headings import indicator_names
+
+_JUST_ABOVE_ZERO = 1e-200  # "detected" is graded as the least amount there can be
+
+
+def samples_listing(table: pd.DataFrame, identifiers: list[str], assessed: Assessed, samples: Samples) -> Listing:
+    values = _values(assessed)
+    for key in set(DESCRIBED) & set(values) & set(samples.table):  # in the laboratory's own words
+        values[key] = np.where(np.isnan(assessed.measured[key].values), "", samples.table[key].to_numpy(object))
+    return _graded_listing(_("Each sample"), table, identifier_headings(identifiers), assessed, values)
+
+
+def identifier_headings(names: list[str]) -> dict[str, Heading]:
+    keys = key_headings()
+    return {name: keys.get(name) or Heading(name, format="plain") for name in names}
+
+
+def period_listings(report: PeriodicReport) -> list[Listing]:
+    periods, standard = report.tables["periods"], report.means.rules.river
+    identifiers = {key: heading for key, heading in key_headings().items() if key in report.means.keys}
+    made = [_graded_listing(_("By station and period"), periods, identifiers, report.means, _values(report.means))]
+    for name, title in (("basins", _("By basin")), ("cities", _("By city"))):
+        if name in report.tables:
+            made.append(Listing(title, without_empty_columns(report.tables[name]), area_headings(standard)))
+    return made
+
+
+def ccme_listing(table: pd.DataFrame) -> Listing:
+    headings = key_headings() | ccme_headings()
+    return Listing(_("CCME water quality index"), without_empty_columns(table.filter(list(headings))), headings)
+
+
+def without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table[[name for name, column in table.items() if _says_anything(column)]]
+
+
+def _says_anything(column: pd.Series) -> bool:
+    known = column.dropna()
+    return bool(known.ne("").any()) if column.dtype.kind == "O" else not known.empty
+
+
+def _graded_listing(
+    title: str,
+    table: pd.DataFrame,
+    identifiers: Mapping[str, Heading],
+    assessed: Assessed,
+    values: Mapping[str, np.ndarray],
+) -> Listing:
+    standard, classed, rows = assessed.rules.river, assessed.classed, len(table)
+    ungraded = assessed.rank == NONE
+    headings = verdict_headings(standard)
+    for key in values:
+        headings |= item_headings(standard, key)
+    headings["gaps"] = Heading(_("Not measured this time"), words=indicator_names)
+    # What no row has is said once, in the remarks.
+    gaps = {key: (item.rank == NONE) & ~ungraded for key, item in classed.items() if (item.rank != NONE).any()}
+    added = {
+        "items_failing": pd.arrays.IntegerArray(failing_count(standard, classed, rows), ungraded),
+        "items_measured": measured_count(classed, rows),
+        "gaps": named_where(gaps, rows),
+        **{f"{key}_value": column for key, column in values.items()},
+    }
+    if not has_classes(standard):  # they would only repeat the failing items
+        del headings["main_pollutants"]
+    # Where a name is both the user's and ours, the user's column stays.
+    headings = dict(identifiers) | {name: heading for name, heading in headings.items() if name not in identifiers}
+    shown = table.assign(**{name: column for name, column in added.items() if name not in identifiers})
+    return Listing(title, without_empty_columns(shown.filter(list(headings))), headings)
+
+
+def _values(assessed: Assessed) -> dict[str, np.ndarray]:
+    """The items that count come first."""
+    keys = sorted(assessed.measured, key=lambda key: key not in assessed.classed)
+    return {key: _as_reported(key, assessed.measured[key]) for key in keys}
+
+
+def _as_reported(key: str, item: Measured) -> np.ndarray:
+    """Numbers, but for results such as "<0.001" and ">15", which are only known to lie beyond a bound."""
+    known = ~np.isnan(item.values)
+    if key in DESCRIBED:
+        return np.select([~known, item.values > 0], ["", _("noticed")], _("none noticed"))
+    below, above = known & item.undetected, known & np.isinf(item.most)
+    if not below.any() and not above.any():
+        return item.values
+    cells = item.values.astype(object)
+    cells[below] = _bound_texts("<", item.detection_limit[below], _("not detected"))
+    cells[above] = _bound_texts(">", item.least[above], _("detected"))
+    return cells
+
+
+def _bound_texts(sign: str, bounds: np.ndarray, without_bound: str) -> np.ndarray:
+    def text(bound: float) -> str:
+        if abs(bound) < _JUST_ABOVE_ZERO:
+            return without_bound
+        return sign + np.format_float_positional(bound, precision=6, fractional=False, trim="-")
+
+    codes, distinct = pd.factorize(bounds)
+    return np.array([text(bound) for bound in distinct], object)[codes]
