@@ -15,7 +15,6 @@ from clearwell.errors import InputError
 from clearwell.messages import _
 
 PathLike = str | os.PathLike[str]
-_EXCEL_ROWS = 1_048_575
 
 
 @contextmanager
@@ -24,11 +23,21 @@ def whole_file(path: PathLike) -> Iterator[Path]:
     path = Path(path)
     require_writable(path)
     draft = path.with_name(f".{secrets.token_hex(4)}.draft{path.suffix}")
+    with writing(path):
+        try:
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Word the system's refusal for the user."""
     try:
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
+        yield
     except PermissionError:
         raise InputError(
             _(
@@ -38,8 +47,6 @@ def whole_file(path: PathLike) -> Iterator[Path]:
         ) from None
     except OSError as error:
         raise InputError(_("{path} cannot be written: {reason}.", path=path, reason=error.strerror)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def require_writable(path: Path) -> None:
@@ -52,9 +59,13 @@ def write_text(text: str, path: PathLike) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
+def csv_header(table: pd.DataFrame) -> list[str]:
+    return [re.sub(r"^(?=[-=+@\t\r])", "'", str(name)) for name in table.columns]
+
+
 def write_csv(table: pd.DataFrame, path: PathLike) -> None:
     """Write UTF-8 with the mark that Chinese Excel needs. A ' goes before text that Excel would run as a formula."""
-    safe = table.set_axis([re.sub(r"^(?=[-=+@\t\r])", "'", str(name)) for name in table.columns], axis=1)
+    safe = table.set_axis(csv_header(table), axis=1)
     for name in safe.columns[[kind.kind == "O" for kind in safe.dtypes]]:
         safe[name] = safe[name].astype("str").str.replace(r"^([-=+@\t\r])", r"'\1", regex=True)
     with whole_file(path) as draft:
@@ -67,40 +78,3 @@ def write_json(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], p
         for name, table in tables.items()
     }
     write_text(json.dumps({**summary, **records}, ensure_ascii=False, indent=1, allow_nan=False), path)
-
-
-def write_workbook(sheets: Mapping[str, pd.DataFrame], path: PathLike) -> None:
-    from openpyxl import Workbook
-
-    if max(map(len, sheets.values())) > _EXCEL_ROWS:
-        raise InputError(
-            _("{path}: Excel holds {rows:,} rows at most. Write a .csv file.", path=path, rows=_EXCEL_ROWS)
-        )
-    with whole_file(path) as draft:
-        workbook = Workbook(write_only=True)
-        for name, table in sheets.items():
-            _fill_sheet(workbook.create_sheet(name[:31]), table)
-        workbook.save(draft)
-
-
-def _fill_sheet(sheet: Any, table: pd.DataFrame) -> None:
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-    from openpyxl.utils import get_column_letter
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, str) and value:
-            text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
-            text.data_type = "s"  # or a leading = would make it a formula
-            return text
-        if pd.isna(value) or value == "":
-            return None
-        return value.tz_localize(None) if isinstance(value, pd.Timestamp) else value
-
-    sheet.freeze_panes = "A2"
-    for number, (name, column) in enumerate(table.items(), start=1):
-        texts = [str(name), *(str(value) for value in column.head(50) if not isinstance(value, float))]
-        widest = max(len(text.encode("gb18030", "replace")) for text in texts)  # a Chinese character is two wide
-        sheet.column_dimensions[get_column_letter(number)].width = min(max(widest + 3, 11), 90)
-    sheet.append([cell(str(name)) for name in table.columns])
-    for row in table.itertuples(index=False):
-        sheet.append([cell(value) for value in row])

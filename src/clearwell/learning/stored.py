@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import json
+import os
+import re
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,10 +15,11 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, Val
 
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
-from clearwell.output import PathLike, write_text
+from clearwell.output import PathLike, require_writable, write_text
+from clearwell.overwriting import MAX_MODEL_BYTES, existing, model_name, refusal
+from clearwell.tables.sources import NamedFile, file_name
 
 FORMAT = 1
-_MAX_BYTES = 200_000_000
 
 
 def _packed(array: np.ndarray) -> dict[str, Any]:
@@ -26,14 +29,28 @@ def _packed(array: np.ndarray) -> dict[str, Any]:
 def _unpacked(value: Any) -> np.ndarray:
     if isinstance(value, np.ndarray):
         return value.astype(np.float32)
-    content = zlib.decompressobj().decompress(base64.b64decode(value["float32"]), _MAX_BYTES)
-    return np.frombuffer(content, "<f4").reshape(value["shape"])
+    match value:
+        case {"float32": str(packed), "shape": [*shape]} if all(type(size) is int for size in shape):
+            try:
+                content = zlib.decompressobj().decompress(base64.b64decode(packed), MAX_MODEL_BYTES)
+            except zlib.error as error:
+                raise ValueError("not compressed numbers") from error
+            return np.frombuffer(content, "<f4").reshape(shape)
+    raise ValueError("not a packed array")
+
+
+def _array(value: Any) -> np.ndarray:
+    """Pydantic takes only a ValueError for a fault in the content."""
+    try:
+        return np.array(value, dtype=float, order="C")
+    except (TypeError, OverflowError) as error:
+        raise ValueError("not numbers") from error
 
 
 # Nested lists of numbers, with null for a value that is not finite.
 Array = Annotated[
     np.ndarray,
-    PlainValidator(lambda value: np.array(value, dtype=float, order="C")),
+    PlainValidator(_array),
     PlainSerializer(lambda array: np.where(np.isfinite(array), array, None).tolist()),
 ]
 # For bulk that nobody reads by eye. It is rounded on construction, so a model is the same before and after saving.
@@ -49,17 +66,45 @@ class Stored(BaseModel):
     def with_settings(cls, settings: Mapping[str, Any] | None) -> Self:
         """Build one from what a user typed, naming the first setting that is wrong."""
         try:
-            return cls(**settings or {})
+            return cls.model_validate(dict(settings or {}))
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise InputError(
-                _(
-                    "The setting {name}: {fault}. The settings are: {names}.",
-                    name=fault["loc"][0],
-                    fault=fault["msg"],
-                    names=listed([field for field in cls.model_fields if field != "name"], 40),
-                )
-            ) from None
+            names = [field for field in cls.model_fields if field != "name"]
+            raise InputError(_setting_fault(error.errors()[0], names)) from None
+
+
+def _setting_fault(fault: Mapping[str, Any], names: list[str]) -> str:
+    if not fault["loc"]:
+        return _("The values in `settings` do not go together.")
+    name = fault["loc"][0]
+    if fault["type"] in ("extra_forbidden", "invalid_key"):
+        return _("There is no {name!r} in `settings`. The choices are: {names}.", name=name, names=listed(names, 40))
+    if fault["type"] == "missing":
+        return _("Give {name} in `settings`.", name=name)
+    return _(
+        "In `settings`, {name} cannot be {value!r}. {remedy}", name=name, value=fault["input"], remedy=_remedy(fault)
+    )
+
+
+def _remedy(fault: Mapping[str, Any]) -> str:
+    bounds = fault.get("ctx", {})
+    match fault["type"]:
+        case "greater_than":
+            return _("Give a number above {bound:g}.", bound=bounds["gt"])
+        case "greater_than_equal":
+            return _("Give {bound:g} or more.", bound=bounds["ge"])
+        case "less_than":
+            return _("Give a number below {bound:g}.", bound=bounds["lt"])
+        case "less_than_equal":
+            return _("Give {bound:g} or less.", bound=bounds["le"])
+        case "int_parsing" | "int_from_float" | "int_type":
+            return _("Give a whole number.")
+        case "float_parsing" | "float_type" | "finite_number":
+            return _("Give a number.")
+        case "bool_parsing" | "bool_type":
+            return _("Give 1 for yes or 0 for no.")
+        case "literal_error":
+            return _("Give one of: {names}.", names=listed(re.findall(r"'([^']*)'", bounds["expected"])))
+    return _("Give another value.")
 
 
 class StoredModel(Stored):
@@ -68,6 +113,8 @@ class StoredModel(Stored):
     kind: ClassVar[str]
 
     def save(self, path: PathLike) -> None:
+        """Write the model. It replaces only a model of its own kind."""
+        require_model_path(path, self.kind)
         model = self.model_dump(mode="json")
         file = {"format": FORMAT, "kind": self.kind, "sha256": checksum(model), "model": model}
         write_text(json.dumps(file, ensure_ascii=False, allow_nan=False), path)
@@ -78,10 +125,10 @@ class StoredModel(Stored):
         if kind != cls.kind:
             raise InputError(
                 _(
-                    "{file} holds a {kind} model; this job needs a {wanted} model.",
-                    file=Path(path).name,
-                    kind=kind,
-                    wanted=cls.kind,
+                    "{file} holds {kind}; this job needs {wanted}.",
+                    file=file_name(path),
+                    kind=model_name(kind),
+                    wanted=model_name(cls.kind),
                 )
             )
         return cls.from_content(model, path)
@@ -90,8 +137,19 @@ class StoredModel(Stored):
     def from_content(cls, model: Any, path: PathLike) -> Self:
         try:
             return cls.model_validate(model)
-        except (ValidationError, KeyError, TypeError, zlib.error):
+        except ValidationError:
             raise damaged(path) from None
+
+
+def require_model_path(path: PathLike, kind: str | None = None) -> None:
+    """Refuse a name that holds anything but a model, or one of another `kind`. A folder, for many models, passes."""
+    if os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises on an overlong name
+        return
+    require_writable(Path(path))
+    found = existing(path)
+    if found.holds == "nothing" or (found.holds == "model" and kind in (None, found.model_kind)):
+        return
+    raise refusal(path, found, model_name(kind) if kind else _("the model"))
 
 
 def checksum(model: Any) -> str:
@@ -100,29 +158,35 @@ def checksum(model: Any) -> str:
 
 def open_model(path: PathLike) -> tuple[str, Any]:
     """Return a model file's kind and content, once it is known to be whole and of a format that is understood."""
-    path = Path(path)
+    match _json_in(path):
+        case {"format": int(version)} if version > FORMAT:
+            raise InputError(
+                _(
+                    "{file} has model format {version}, newer than the {ours} that this Clearwell reads. Upgrade "
+                    "Clearwell.",
+                    file=file_name(path),
+                    version=version,
+                    ours=FORMAT,
+                )
+            )
+        case {"format": int(), "kind": str(kind), "sha256": stated, "model": model} if stated == checksum(model):
+            return kind, model
+    raise damaged(path)
+
+
+def _json_in(path: PathLike) -> Any:
     try:
-        if path.stat().st_size > _MAX_BYTES:
+        if Path(path).stat().st_size > MAX_MODEL_BYTES:
             raise damaged(path)
-        file = json.loads(path.read_text(encoding="utf-8-sig"))
-        version = file["format"]
-        if version <= FORMAT and file["sha256"] == checksum(file["model"]):
-            return str(file["kind"]), file["model"]
+        content = Path(path).read_bytes()
     except OSError as error:
-        raise InputError(_("{path} cannot be opened: {reason}.", path=path, reason=error.strerror)) from None
-    except (ValueError, KeyError, TypeError, RecursionError):
+        shown = file_name(path) if isinstance(path, NamedFile) else path
+        raise InputError(_("{path} cannot be opened: {reason}.", path=shown, reason=error.strerror)) from None
+    try:
+        return json.loads(content.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
         raise damaged(path) from None
-    if version <= FORMAT:
-        raise damaged(path)
-    raise InputError(
-        _(
-            "{file} has model format {version}, newer than the {ours} that this Clearwell reads. Upgrade Clearwell.",
-            file=path.name,
-            version=version,
-            ours=FORMAT,
-        )
-    )
 
 
 def damaged(path: PathLike) -> InputError:
-    return InputError(_("{file} is damaged, or is not a Clearwell model. Fit and save it again.", file=Path(path).name))
+    return InputError(_("{file} is damaged, or is not a Clearwell model. Fit and save it again.", file=file_name(path)))

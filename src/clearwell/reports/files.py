@@ -5,11 +5,10 @@ from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from clearwell import output
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
+from clearwell.reports.replacing import require_replaceable
 from clearwell.results import Result
 
 if TYPE_CHECKING:
@@ -32,7 +31,14 @@ def report(result: Result, path: output.PathLike) -> None:
     """Write one HTML file that needs no network."""
     from clearwell.reports.page import body, page
 
+    require_replaceable(path, result)
     output.write_text(page(body(result, figures(result))), path)
+
+
+def require_result_path(path: output.PathLike) -> None:
+    """Before the long work, refuse a name to which no result could be written."""
+    require_ending(path)
+    require_replaceable(path)
 
 
 def require_ending(path: output.PathLike) -> str:
@@ -44,8 +50,9 @@ def require_ending(path: output.PathLike) -> str:
 
 
 def write(result: Result, path: output.PathLike) -> None:
-    """Write a result in the format that the name's ending asks for."""
+    """Write a result in the format that the name's ending asks for. It replaces only an earlier result."""
     ending = require_ending(path)
+    require_replaceable(path, result)
     if ending == ".html":
         report(result, path)
     elif ending == ".svg":
@@ -57,12 +64,9 @@ def write(result: Result, path: output.PathLike) -> None:
     elif ending == ".json":
         output.write_json(summary(result), {"table": result.table, **result.details}, path)
     else:
-        output.write_workbook(workbook_sheets(result), path)
+        from clearwell.reports.workbook import write_workbook
 
-
-def workbook_sheets(result: Result) -> dict[str, pd.DataFrame]:
-    texts = pd.DataFrame({"summary": [result.headline, *result.remarks, *result.notes]})
-    return {"table": result.table, **result.details, "summary": texts}
+        write_workbook(result, path)
 
 
 def summary(result: Result) -> dict[str, Any]:

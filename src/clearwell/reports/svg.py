@@ -11,6 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from clearwell.output import PathLike, whole_file
+from clearwell.overwriting import MAKER
 from clearwell.reports.drawing import COLOURS
 
 # Text stays text, so the viewer's own fonts show Chinese.
@@ -25,7 +26,7 @@ def write_svg(figures: list[Any], path: PathLike) -> None:
         panels = sheet.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
         for axes, figure in zip(panels, figures, strict=False):
             _draw(axes, figure)
-        sheet.savefig(draft, format="svg", metadata={"Date": None})
+        sheet.savefig(draft, format="svg", metadata={"Date": None, "Creator": MAKER})
 
 
 def _draw(axes: Any, figure: Any) -> None:
@@ -41,14 +42,14 @@ def _draw(axes: Any, figure: Any) -> None:
             else:
                 axes.bar(_plain(trace.x), trace.y, **style)
         elif trace.fill:
-            colour = np.array(trace.fillcolor[len("rgba(") : -1].split(","), float) / [255, 255, 255, 1]
+            channels = trace.fillcolor.removeprefix("rgba(").removesuffix(")").split(",")
+            colour = np.array(channels, float) / [255, 255, 255, 1]
             axes.fill_between(trace.x, figure.data[at - 1].y, trace.y, color=colour, linewidth=0, label=label)
         elif trace.line.width:
-            line = "" if "lines" not in trace.mode else "-" if trace.line.dash == "solid" else ":"
             axes.plot(
                 trace.x,
                 trace.y,
-                line + "." * ("markers" in trace.mode),
+                _line_style(trace),
                 color=trace.line.color or next(colours),
                 linewidth=1.1,
                 label=label,
@@ -65,6 +66,14 @@ def _draw(axes: Any, figure: Any) -> None:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
+def _line_style(trace: Any) -> str:
+    marker = "." if "markers" in trace.mode else ""
+    if "lines" not in trace.mode:
+        return marker
+    line = "-" if trace.line.dash == "solid" else ":"
+    return line + marker
+
+
 def _plain(values: Any) -> list[Any]:
     return [unescape(value) if isinstance(value, str) else value for value in values]
 
@@ -74,6 +83,6 @@ def _draw_grid(axes: Any, trace: Any) -> None:
     axes.pcolormesh(np.array(trace.z, float), cmap=colours, vmin=trace.zmin, vmax=trace.zmax, edgecolors="white")
     for (row, column), text in np.ndenumerate(np.array(trace.text)):
         axes.text(column + 0.5, row + 0.5, unescape(str(text)), ha="center", va="center")
-    axes.set_xticks(np.arange(len(trace.x)) + 0.5, _plain(trace.x), rotation=90 * (len(trace.x) > 8))
+    axes.set_xticks(np.arange(len(trace.x)) + 0.5, _plain(trace.x), rotation=90 if len(trace.x) > 8 else 0)
     axes.set_yticks(np.arange(len(trace.y)) + 0.5, _plain(trace.y))
     axes.invert_yaxis()
