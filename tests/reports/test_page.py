@@ -89,6 +89,7 @@ def test_a_whole_network_can_be_paged_searched_and_printed_on_a_phone(opened, pa
     assert not re.search(
         "[a-z]", re.sub('<[^>]*?(?:title="([^"]*)"[^>]*)?>', r"\1", page.inner_html(".tabulator-footer"))
     )
+    expect(page.locator(".goes-on")).to_have_count(1)
     page.click("[data-page=last]")
     expect(column(page, 0).last).to_have_text("断面235")
     page.fill("[type=search]", "断面２００ 2023-")

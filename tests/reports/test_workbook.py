@@ -29,7 +29,8 @@ def test_it_opens_on_the_answer_and_programs_get_the_main_table(written, result_
     assert [text.split()[1] for text in texts if "." in text] == ["answer.", "remark", "note"]
     assert "`" not in "".join(texts)
     assert book.active["A1"].alignment.wrap_text
-    assert pd.read_excel(tmp_path / "result.xlsx")["Mercury (mg/L)"].dropna().tolist() == [0.00004, 1200, 9.5]
+    first = pd.read_excel(tmp_path / "result.xlsx", engine="openpyxl")
+    assert first["Mercury (mg/L)"].dropna().tolist() == [0.00004, 1200, 9.5]
 
 
 def test_numbers_stay_numbers_and_codes_become_words(written, result_of, stations):
@@ -83,8 +84,18 @@ def test_the_header_and_the_identifying_columns_stay_in_view_and_on_each_page(wr
         True,
     )
     assert sheet.column_dimensions["C"].width >= 2 * len("高锰酸盐指数")
+    assert sheet.row_dimensions[1].height > 30
     assert sheet.sheet_properties.pageSetUpPr.fitToPage
     assert [cell.value for cell in sheet["C"][1:]] == network.table["value0"][:80].tolist()
+
+
+def test_a_row_is_tall_enough_for_its_wrapped_text(written, result_of):
+    long = "很长的说明文字，" * 14
+    book = written(result_of(Listing("Long", pd.DataFrame({"a": [1, 2], "b": ["short", long]}), {}), notes=[long]))
+    assert book["Long"]["B3"].alignment.wrap_text
+    assert book["Long"].row_dimensions[2].height is None
+    assert book["Long"].row_dimensions[3].height > 60
+    assert book.active.row_dimensions[book.active.max_row].height > 45
 
 
 def test_sheet_names_are_legal_and_distinct(written, result_of, stations):

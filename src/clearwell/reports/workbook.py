@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, cached_property, reduce
 from math import ceil, isfinite
 from typing import Any
 
@@ -26,8 +26,11 @@ from clearwell.results import Result
 # Excel's own limits.
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_NAME, _EXACT_INTEGERS, _FIRST_YEAR = 1_048_575, 16_384, 31, 10**15, 1900
 # Widths, in characters.
-_NARROWEST, _WIDEST, _PROSE, _MOST_FROZEN = 8, 60, 100, 64
+_NARROWEST, _WIDEST, _PROSE, _MOST_FROZEN = 8, 60, 76, 64
 _UPRIGHT_PAGE, _SIDEWAYS_PAGE = 100, 210  # what fits on A4 at a size that can still be read
+_HEADER_MARGIN = 4  # for bold type and the filter's button
+_TEXT_MARGIN = 3
+_TYPE_SIZE, _ANSWER_SIZE, _TALLEST_ROW = 11, 14, 409  # points
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -87,19 +90,22 @@ def _shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def _text_cell(sheet: Any, text: str, *, wraps: bool = True, font: Font | None = None) -> Cell:
+def _text_cell(sheet: Any, text: str) -> Cell:
     cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub("", text))
     cell.data_type = "s"  # or a leading = would make it a formula
     if text.startswith(("=", "+", "-", "@")):
         cell.quotePrefix = True  # nor may editing the cell make it one
-    cell.alignment = Alignment(vertical="top", wrap_text=wraps)
-    if font:
-        cell.font = font
     return cell
 
 
-def _bold(size: int = 11) -> Font:
-    return Font(name="Calibri", size=size, bold=True)
+def _lines(text: str, width: float) -> int:
+    """How many lines a text wraps to, allowing for those that end short."""
+    return sum(1 if size <= width else ceil(size / (0.9 * width)) for size in map(text_width, text.split("\n")))
+
+
+def _fit_row(sheet: Any, row: int, lines: int, size: int = _TYPE_SIZE) -> None:
+    """LibreOffice would show only the first line of a wrapped text."""
+    sheet.row_dimensions[row].height = min(1.5 * size * lines + 2, _TALLEST_ROW)
 
 
 def _set_up_printing(sheet: Any, width: float) -> None:
@@ -111,32 +117,36 @@ def _set_up_printing(sheet: Any, width: float) -> None:
     sheet.oddHeader.left.text, sheet.oddFooter.center.text = "&A", "&P / &N"  # the sheet's name; page numbers
 
 
-def _set_up_prose(sheet: Any) -> None:
+def _write_prose(sheet: Any, paragraphs: list[tuple[str, int, bool]]) -> None:
+    """Each is a text, its size, and whether it is bold."""
     sheet.column_dimensions["A"].width = _PROSE
     sheet.sheet_view.showGridLines = False
     _set_up_printing(sheet, _PROSE)
+    for row, (text, size, is_bold) in enumerate(paragraphs, start=1):
+        cell = _text_cell(sheet, text)
+        cell.font = Font(name="Calibri", size=size, bold=is_bold)
+        cell.alignment = Alignment(vertical="top", wrap_text=True)
+        _fit_row(sheet, row, _lines(text, (_PROSE - _TEXT_MARGIN) * _TYPE_SIZE / size), size)
+        sheet.append([cell])
 
 
 def _write_summary(sheet: Any, result: Result) -> None:
-    _set_up_prose(sheet)
-    sheet.sheet_view.tabSelected = True
-    sheet.append([_text_cell(sheet, in_titles(result.headline), font=_bold(14))])
+    paragraphs = [(in_titles(result.headline), _ANSWER_SIZE, True)]
     for title, texts in ((_("Remarks"), result.remarks), (_("About the input"), result.notes)):
         if texts:
-            sheet.append([])
-            sheet.append([_text_cell(sheet, title, font=_bold())])
-        for text in texts:
-            sheet.append([_text_cell(sheet, in_titles(text))])
+            paragraphs += [("", _TYPE_SIZE, False), (title, _TYPE_SIZE, True)]
+            paragraphs += [(in_titles(text), _TYPE_SIZE, False) for text in texts]
+    sheet.sheet_view.tabSelected = True
+    _write_prose(sheet, paragraphs)
 
 
 def _write_left_out(sheet: Any, listing: Listing) -> None:
-    _set_up_prose(sheet)
     text = _(
         "This table of {rows:,} rows is too large for a workbook. The CSV file has the main table, and the JSON file "
         "has them all.",
         rows=len(listing.table),
     )
-    sheet.append([_text_cell(sheet, text)])
+    _write_prose(sheet, [(text, _TYPE_SIZE, False)])
 
 
 def _write_listing(sheet: Any, listing: Listing) -> None:
@@ -154,6 +164,10 @@ def _write_listing(sheet: Any, listing: Listing) -> None:
     sheet.print_title_rows = "1:1"
     if frozen:
         sheet.print_title_cols = f"A:{get_column_letter(frozen)}"
+    _fit_row(sheet, 1, max(column.header_lines for column in columns))
+    lines = reduce(np.maximum, (column.lines for column in columns))
+    for at in np.flatnonzero(lines > 1).tolist():
+        _fit_row(sheet, at + 2, int(lines[at]))
     sheet.append([column.header() for column in columns])
     for row in zip(*(column.cells() for column in columns), strict=True):
         sheet.append(row)
@@ -170,17 +184,28 @@ class _Column:
         self._texts = [in_titles(text) for text in column_texts(heading, self._values)]
         self._has_clock = values.dtype.kind == "M" and has_clock(values)
 
-    @property
+    @cached_property
     def width(self) -> int:
-        """A long header takes two lines. The margin is for bold type and the filter's button."""
+        """A long header takes two lines."""
         header = self._heading.text
         longest_word = max((len(word) for word in re.findall(r"[!-~]+", header)), default=0)
-        needed = max(min(text_width(header), 12), text_width(header) // 2 + 1, longest_word) + 4
-        longest = max(map(text_width, self._texts), default=0) + 2
+        needed = max(min(text_width(header), 12), text_width(header) // 2 + 1, longest_word) + _HEADER_MARGIN
+        longest = max(map(text_width, self._texts), default=0) + _TEXT_MARGIN
         return min(max(needed, longest, _NARROWEST), _WIDEST)
 
+    @property
+    def header_lines(self) -> int:
+        return ceil(text_width(self._heading.text) / (self.width - _HEADER_MARGIN))
+
+    @property
+    def lines(self) -> np.ndarray:
+        """In each row."""
+        by_code = [_lines(text, self.width - _TEXT_MARGIN) for text in self._texts]
+        return np.array([*by_code, 1])[self._codes]
+
     def header(self) -> Cell:
-        cell = _text_cell(self._sheet, self._heading.text, font=_bold())
+        cell = _text_cell(self._sheet, self._heading.text)
+        cell.font = Font(name="Calibri", size=_TYPE_SIZE, bold=True)
         cell.alignment = Alignment(horizontal="center", vertical="center", wrap_text=True)
         cell.fill, cell.border = PatternFill("solid", fgColor="FFE3EDF4"), Border(bottom=Side("thin"))
         return cell
@@ -215,7 +240,9 @@ class _Column:
 
     def _styled(self, number_format: str | None, colour: str | None, text: str = "") -> Cell:
         if number_format is None:
-            cell = _text_cell(self._sheet, text, wraps=text_width(text) > _WIDEST - 2)
+            cell = _text_cell(self._sheet, text)
+            wraps = _lines(text, self.width - _TEXT_MARGIN) > 1
+            cell.alignment = Alignment(horizontal="left", vertical="top", indent=1, wrap_text=wraps)
         else:
             cell = WriteOnlyCell(self._sheet)
             cell.number_format, cell.alignment = number_format, Alignment(vertical="top")

@@ -1,5 +1,5 @@
 // The tables of a result. A row is only its number; its cells are looked up in the columns that grid.py packed.
-{
+(() => {
   const MOST_PRINTED_ROWS = 1000;
   const PRINTED_WIDTH = 100; // characters across an upright sheet
   const LONGEST_LINE = 44; // characters; a longer cell wraps
@@ -134,6 +134,16 @@
     addEventListener("afterprint", () => paper.replaceChildren());
   }
 
+  // A phone has no scroll bar, and a number cut by the edge could be taken for a whole one.
+  function showWhereColumnsGoOn(box, table) {
+    const update = () => {
+      const { scrollLeft, clientWidth, scrollWidth } = box.querySelector(".tabulator-tableholder");
+      box.classList.toggle("goes-on", scrollLeft + clientWidth < scrollWidth - 2);
+    };
+    table.on("renderComplete", update);
+    table.on("scrollHorizontal", update);
+  }
+
   function drawGrid(section) {
     const grid = JSON.parse(section.querySelector("script").textContent);
     const { columns, words } = grid;
@@ -174,8 +184,9 @@
         count.textContent = filled(sentence, { found: table.getDataCount("active"), all: grid.rows });
       }, 150);
     });
+    showWhereColumnsGoOn(box, table);
     printFoundRows(section, grid, table);
   }
 
   document.querySelectorAll("section.listing").forEach(drawGrid);
-}
+})();
