@@ -61,8 +61,8 @@ def site(tmp_path_factory):
 def unusual(item, ids):
     """A value that is not the option's default: as it is typed, and as the job should get it."""
     option = item.option
-    if option.names:
-        return {name: "7" for name in list(option.names())[:1]}, None
+    if option.settings:
+        return {name: "7" for name in option.settings() if name in ("hidden", "doc")}, None
     if bool in item.types:
         return "true", True
     if option.files:
@@ -85,7 +85,7 @@ def same(value, expected):
 def assert_arrived(job, ids, values):
     for item in open_parameters(job):
         typed, expected = unusual(item, ids)
-        if item.option.names:
+        if item.option.settings:
             assert {name: float(value) for name, value in values[item.name].items()} == dict.fromkeys(typed, 7)
         else:
             assert same(values[item.name], expected), item.name
@@ -108,7 +108,7 @@ def test_the_command_reaches_every_option(job, site, run, monkeypatch):
         elif bool in item.types:
             flags.append(flag)
         else:
-            flags += [flag, "=".join(*typed.items()) if item.option.names else typed]
+            flags += [flag, "=".join(*typed.items()) if item.option.settings else typed]
     assert "captured" in run(*job.command.split(), *first, *(["a.csv"] if job.table != "none" else []), *flags)[2]
     assert_arrived(job, site[1], got[0])
 
@@ -119,7 +119,7 @@ def test_the_form_reaches_every_option_and_shows_it_again(job, site):
     form = html.fromstring(client.get(f"/new/{job.key()}?file={ids['file']}").text).get_element_by_id("job")
     for item in open_parameters(job):  # lxml refuses a field or a choice that the form does not have
         typed = unusual(item, ids)[0]
-        if item.option.names:
+        if item.option.settings:
             form.fields.update({f"{item.name}.{name}": value for name, value in typed.items()})
         elif boxes := form.xpath(f".//input[@name='{item.name}'][@type='checkbox']"):
             assert typed in [box.get("value") for box in boxes]
@@ -142,7 +142,7 @@ def test_the_api_documents_and_reaches_every_option(job, site):
     request = {"job": job.key()} | ({} if job.table == "none" else {"file": ids["file"]})
     for item in open_parameters(job):
         typed, expected = unusual(item, ids)
-        request[item.name] = typed if item.option.names else expected
+        request[item.name] = typed if item.option.settings else expected
     assert_arrived(job, ids, client.post("/api/jobs", json=request).json()["request"])
     schemas = client.get("/openapi.json").json()["components"]["schemas"]
     documented = schemas[job.__name__]["properties"]

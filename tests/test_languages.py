@@ -25,6 +25,6 @@ def test_every_message_has_a_chinese_translation_with_the_same_blanks():
 
 def test_the_command_line_answers_and_complains_in_chinese(run, saved):
     path = saved("date,nh3n,do\n2024-01-13,0.8,7\n")
-    assert "III类（按 21 项中的 2 项）" in run("--lang", "zh", "grade", path)[1]
+    assert "III类；已测 2 项（标准共 21 项）" in run("--lang", "zh", "grade", path)[1]
     assert run("--lang", "zh", "grade", "absent.csv")[2].splitlines()[-1].startswith("错误：找不到文件")
     assert "class III" in run("grade", path)[1]

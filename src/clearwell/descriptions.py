@@ -48,7 +48,7 @@ class Option:
 
     pick: Literal["number", "column", "station", "sample_type"] | None = None  # what the form offers from the file
     likely: tuple[str, ...] = ()  # patterns for the column that the form starts with, the best first
-    names: Callable[[], Mapping[str, str]] | None = None  # for settings, each one's title
+    settings: "Callable[[], Mapping[str, Option]] | None" = None  # for an option that holds several, by name
     empty: str = ""  # what it means to choose nothing
     needs: Need | None = None
     is_advanced: bool = False

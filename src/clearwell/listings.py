@@ -100,11 +100,13 @@ def _cell_text(heading: Heading, value: Any, places: int | None) -> str:
         return _("yes") if value else _("no")
     if not isinstance(value, float | np.floating):
         return heading.words(str(value)) if heading.words and value != "" else str(value)
+    if not isfinite(value):
+        return ""
     if heading.format == "share":
         return f"{value:.1%}"
     if heading.format == "plain":
         return f"{value:.15g}"
-    if places is not None and isfinite(value):
+    if places is not None:
         return f"{value:,.{places}f}"
     text = number_text(float(value), 4)
     return text.rstrip("0").rstrip(".") if "." in text else text

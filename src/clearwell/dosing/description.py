@@ -8,7 +8,7 @@ from pydantic import Field
 from clearwell.descriptions import FileKind, Inputs, Job, Option, Seed, typed_as_pairs
 from clearwell.learning.description import SAVE, Save, inputs_option
 from clearwell.messages import N_
-from clearwell.tables.description import station_option
+from clearwell.tables.description import SampleType, station_option
 
 if TYPE_CHECKING:
     from clearwell.results import Result
@@ -41,6 +41,7 @@ class DoseFit(Job):
         str, Field(max_length=200), Option(N_("Basis of the dose"), N_('Optional. Such as "as Al2O3".'))
     ] = ""
     station: Annotated[str | None, station_option("")] = None
+    sample_type: SampleType = None
     outlet: Annotated[
         str | None,
         Option(
@@ -108,10 +109,10 @@ class DoseAnchor(Job):
         return anchored
 
 
-def _plant_settings() -> Mapping[str, str]:
+def _plant_settings() -> Mapping[str, Option]:
     from clearwell.dosing.simulation.plant import setting_titles
 
-    return setting_titles()
+    return {name: Option(title) for name, title in setting_titles().items()}
 
 
 class DoseSimulate(Job):
@@ -131,6 +132,8 @@ class DoseSimulate(Job):
     ] = "storm"
     hours: Annotated[float, Option(N_("Hours"), N_("The scenario's length. A file has its own."), metavar="N")] = 48
     period: Annotated[str, Option(N_("Sampling period"))] = "1min"
+    station: Annotated[str | None, station_option("")] = None
+    sample_type: SampleType = None
     seed: Seed = 0
     settings: Annotated[
         dict[str, float],
@@ -139,7 +142,7 @@ class DoseSimulate(Job):
             N_("Settings of the plant"),
             flag="--set",
             metavar="NAME=VALUE",
-            names=_plant_settings,
+            settings=_plant_settings,
             is_advanced=True,
         ),
     ] = {}

@@ -23,7 +23,6 @@ from clearwell.tables import Data, Samples, as_samples
 from clearwell.tables.blocks import is_blank
 from clearwell.tables.grid import where_distinct
 from clearwell.tables.options import column_as
-from clearwell.tables.samples import UNSURE_COD
 from clearwell.tables.settings_files import find_standard
 from clearwell.tables.words import sample_type_of
 from clearwell.water.indicators import indicators
@@ -165,7 +164,7 @@ def _measured(table: pd.DataFrame, name: str, blank: np.ndarray) -> Measured:
 
 
 def _require_known_cod(samples: Samples, standard: Standard) -> None:
-    header = samples.table.attrs.get(UNSURE_COD)
+    header = samples.unsure_cod
     if header and {"cod", "codmn"} & set(standard.limits):
         raise InputError(
             _(

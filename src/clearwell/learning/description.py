@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from clearwell.descriptions import FileKind, Inputs, Job, Option, Seed, Shortcut, typed_as_pairs
-from clearwell.errors import InputError
 from clearwell.messages import N_, _
 from clearwell.tables.description import SampleType, station_option
 
@@ -19,10 +18,12 @@ _RECIPES = {"auto": N_("Automatic"), **PUBLISHED}
 LIKELY_TARGETS = ("^codmn$", "^cod$", "^nh3n$", "^turbidity$", "^do$", "")
 
 
-def _setting_titles() -> Mapping[str, str]:
-    from clearwell.learning.recipes import setting_titles
+def _recipe_settings() -> Mapping[str, Option]:
+    from clearwell.learning.recipes import Recipe, setting_choices, setting_titles
 
-    return setting_titles()
+    switches = [name for name, field in Recipe.model_fields.items() if field.annotation is bool]
+    choices = setting_choices() | {name: {"true": _("yes"), "false": _("no")} for name in switches}
+    return {name: Option(title, choices=choices.get(name, {})) for name, title in setting_titles().items()}
 
 
 def _recipe_names(given: Any) -> Any:
@@ -48,7 +49,7 @@ RecipeSettings = Annotated[
         N_("Change a setting of a published recipe."),
         flag="--set",
         metavar="NAME=VALUE",
-        names=_setting_titles,
+        settings=_recipe_settings,
         is_advanced=True,
     ),
 ]
@@ -128,18 +129,9 @@ class Fit(Job):
     def run(self, inputs: Inputs) -> "Result":
         from clearwell.learning.fitting import fit
 
-        if len(self.recipe) > 1 and not self.compare:
-            raise InputError(_("Several recipes need `compare`."))
-        recipe = self.recipe[0] if self.recipe else "auto"
-        return fit(inputs.data(), recipe=recipe, compare=self._contestants(), **self.keywords("recipe", "compare"))
-
-    def _contestants(self) -> bool | list[str]:
-        """True stands for all. With equal budgets, a single recipe is the network that every search is tried on."""
-        if not self.compare:
-            return False
-        if self.recipe in ([], ["auto"]) or (self.equal and len(self.recipe) == 1):
-            return True
-        return self.recipe
+        # One published recipe is compared with the naive answer alone, unless it is the base of equal budgets.
+        is_alone = self.compare and not self.equal and len(self.recipe) == 1 and self.recipe != ["auto"]
+        return fit(inputs.data(), compare=self.recipe if is_alone else self.compare, **self.keywords("compare"))
 
 
 class Predict(Job):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clearwell.jobs import in_titles
 from clearwell.listings import Heading, Listing, column_texts
 from clearwell.messages import _
 from clearwell.reports.layout import identifying_columns, text_width
+from clearwell.reports.wording import in_titles
 
 # Within these a table is a few megabytes, and a search answers as it is typed.
 MOST_CELLS, MOST_ROWS, MOST_COLUMNS = 1_000_000, 50_000, 250
@@ -47,10 +47,10 @@ class Grid:
         }
 
 
-def grid(listing: Listing) -> Grid:
+def grid(listing: Listing, most_rows: int = MOST_ROWS) -> Grid:
     all_rows, all_columns = listing.table.shape
     columns = min(all_columns, MOST_COLUMNS)
-    rows = min(all_rows, MOST_ROWS, MOST_CELLS // columns)
+    rows = min(all_rows, most_rows, MOST_CELLS // columns)
     shown, left_out = replace(listing, table=listing.table.iloc[:rows, :columns]), []
     if rows < all_rows:
         left_out.append(

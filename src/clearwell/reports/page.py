@@ -8,9 +8,9 @@ import jinja2
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
-from clearwell.jobs import in_titles
 from clearwell.messages import _, language
-from clearwell.reports.grid import PAGE_ROWS, grid
+from clearwell.reports.grid import MOST_ROWS, PAGE_ROWS, grid
+from clearwell.reports.wording import in_titles
 from clearwell.results import Result
 
 # Users' text is escaped, so none of these can come from it.
@@ -62,13 +62,13 @@ def styles() -> str:
     return "\n".join(map(asset, ("tabulator/tabulator.min.css", "style.css", "grid.css")))
 
 
-def body(result: Result, figures: list[Figure]) -> str:
+def body(result: Result, figures: list[Figure], most_rows: int = MOST_ROWS) -> str:
     template = _templates().get_template("result.html")
     return template.render(
         headline=in_titles(result.headline),
         remarks=[in_titles(remark) for remark in result.remarks],
         figures=[figure.to_json() for figure in figures],
-        grids=[grid(listing) for listing in result.listings if not listing.table.empty],
+        grids=[grid(listing, most_rows) for listing in result.listings if not listing.table.empty],
         page_rows=PAGE_ROWS,
         notes=[in_titles(note) for note in result.notes],
     )

@@ -7,9 +7,10 @@ from clearwell.descriptions import Job, Option, Parameter
 from clearwell.jobs import jobs
 from clearwell.messages import N_, _, listed
 from clearwell.parameters import Mention, reworded
+from clearwell.tables.corrections import is_role
 from clearwell.tables.description import ROLES, Corrections
 from clearwell.tables.options import ANY_HEADER
-from clearwell.tables.samples import key_headings
+from clearwell.tables.wording import role_name, sample_type_name
 from clearwell.water.headings import indicator_name
 
 
@@ -45,6 +46,8 @@ def meaning_text(meaning: str) -> str:
     """
     if meaning in ROLES:
         return _(ROLES[meaning])
+    if is_role(meaning):
+        return role_name(meaning)
     key, bracket, unit = meaning.partition(" (")
     return indicator_name(key) + bracket + unit
 
@@ -61,13 +64,14 @@ def value_text(option: Option, value: Any) -> str:
         return _(option.choices[value])
     if option.pick in ("number", "column"):
         return indicator_name(value)
-    if option.pick == "sample_type" and (words := key_headings()["sample_type"].words):
-        return words(value)
+    if option.pick == "sample_type":
+        return sample_type_name(value)
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def _entry_text(option: Option, name: str, value: Any) -> str:
     if option.choices is ROLES:
         return meaning_text(str(value)) if name == ANY_HEADER else f"{name} → {meaning_text(str(value))}"
-    title = option.names().get(name, name) if option.names else indicator_name(name)
-    return f"{title} = {value_text(option, value)}"
+    settings = option.settings() if option.settings else {}
+    entry = settings.get(name) or Option(indicator_name(name))
+    return f"{entry.title} = {value_text(entry, value)}"

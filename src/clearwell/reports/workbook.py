@@ -14,13 +14,13 @@ from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 
 from clearwell.errors import InputError
-from clearwell.jobs import in_titles
 from clearwell.listings import Heading, Listing, column_texts, has_clock
 from clearwell.messages import _
 from clearwell.output import PathLike, whole_file
 from clearwell.overwriting import MAKER
 from clearwell.reports.layout import identifying_columns, text_width
 from clearwell.reports.replacing import require_replaceable
+from clearwell.reports.wording import in_titles
 from clearwell.results import Result
 
 # Excel's own limits.

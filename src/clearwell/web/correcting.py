@@ -69,7 +69,7 @@ class CorrectionForm:
                 likely = list(dict.fromkeys([*likely, *likeliest_keys(header)]))
             return ColumnRow(
                 header,
-                _read_as(column) if column else "",
+                _read_as(column, self.form.survey.meanings[header]) if column else "",
                 (column.key if column else None) or "",
                 meaning.strip(),
                 unit.strip().removesuffix(")"),
@@ -90,14 +90,10 @@ class CorrectionForm:
         return found
 
 
-def _read_as(column: Column) -> str:
-    if column.name in ROLES:
-        return _(ROLES[column.name])
-    if column.key is None:
-        return _("Kept as it is")
+def _read_as(column: Column, meaning: str) -> str:
     if column.assumed_unit:
         return _("{label}; the unit is assumed", label=column.label)
-    return column.label
+    return column.label if column.key else meaning
 
 
 def corrections_from(form: FormData) -> dict[str, Any]:

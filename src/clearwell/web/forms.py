@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from starlette.datastructures import FormData, QueryParams
 
-from clearwell.descriptions import Parameter, as_list
+from clearwell.descriptions import Option, Parameter, as_list
 from clearwell.messages import _
 from clearwell.parameters import mentions
 from clearwell.reports.wording import value_text
@@ -15,21 +15,27 @@ from clearwell.web.inventory import Inventory, kind_title
 from clearwell.web.surveys import Survey
 
 
+class Setting(NamedTuple):
+    name: str
+    option: Option
+    value: str
+
+
 @dataclass(frozen=True)
 class Control:
-    """`choices` are values with their titles. For settings, `entries` has each one's name, title and value."""
+    """`choices` are values with their titles."""
 
     item: Parameter
     kind: Literal["text", "select", "checks", "tick", "settings"]
     chosen: list[str]
     choices: Mapping[str, str] = field(default_factory=dict)
-    entries: list[tuple[str, str, str]] = field(default_factory=list)
+    entries: list[Setting] = field(default_factory=list)
     is_at_fault: bool = False
 
     @property
     def is_changed(self) -> bool:
         if self.kind == "settings":
-            return any(value for _name, _title, value in self.entries)
+            return any(entry.value for entry in self.entries)
         return self.chosen != _texts(self.item.default)
 
     @property
@@ -70,10 +76,10 @@ class Form:
     def _control(self, item: Parameter) -> Control:
         option, value = item.option, self.values.get(item.name)
         is_at_fault = any(mention.name == item.keyword for mention in mentions(self.error))
-        if option.names:
+        if option.settings:
             given = value or {}
-            titles = {name: name for name in given} | dict(option.names())
-            entries = [(name, title, "".join(_texts(given.get(name)))) for name, title in titles.items()]
+            known = {name: Option(name) for name in given} | dict(option.settings())
+            entries = [Setting(name, entry, "".join(_texts(given.get(name)))) for name, entry in known.items()]
             return Control(item, "settings", [], entries=entries, is_at_fault=is_at_fault)
         chosen = _texts(item.default if value is None else value)
         if not (option.choices or option.files or option.pick):
@@ -133,7 +139,7 @@ def typed_values(items: list[Parameter], form: FormData | QueryParams) -> dict[s
     """What the user chose, leaving out what they left empty."""
     values: dict[str, Any] = {}
     for item in items:
-        if item.option.names:
+        if item.option.settings:
             prefix = f"{item.name}."
             given = {name: str(text).strip() for name, text in form.items() if name.startswith(prefix)}
             if entries := {name.removeprefix(prefix): text for name, text in given.items() if text}:

@@ -9,14 +9,13 @@ from typing import Annotated, Any
 import jinja2
 from fastapi import Depends, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
-
-from clearwell.listings import number_text
 from starlette.datastructures import FormData
 
+from clearwell.listings import number_text
 from clearwell.messages import _, language
 from clearwell.reports.page import chart_words
-from clearwell.web.accounts import Accounts, role_titles
 from clearwell.reports.wording import in_titles
+from clearwell.web.accounts import Accounts, role_titles
 from clearwell.web.inventory import Inventory, cards, job_using, kind_title
 from clearwell.web.rights import Visitor
 from clearwell.web.runner import Runner

@@ -4,7 +4,7 @@ import json
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, get_args
 
 from pydantic import BaseModel
 
@@ -12,8 +12,9 @@ from clearwell import reports
 from clearwell.descriptions import FileKind, Need
 from clearwell.errors import InputError
 from clearwell.grading.register import is_register
-from clearwell.learning.stored import model_kind
+from clearwell.learning.stored import damaged, open_model
 from clearwell.messages import _, language, speaking
+from clearwell.overwriting import existing
 from clearwell.parameters import mentions
 from clearwell.reports.files import summary
 from clearwell.reports.page import body
@@ -39,6 +40,7 @@ class Survey(BaseModel):
     error: str = ""
     summary: dict[str, Any] = {}
     columns: list[Column] = []
+    meanings: dict[str, str] = {}  # by header
     unrecognised: list[str] = []
     stations: list[str] = []
     sample_types: list[str] = []
@@ -84,12 +86,22 @@ def _survey_apart(store: Store, key: str) -> None:
 def make_survey(folder: Path, key: str, code: str) -> None:
     store = Store(folder)
     with speaking(code):
-        if kind := model_kind(store.upload(key)):
-            file, survey = store.file(key), Survey.model_validate({"kinds": [f"{kind} model"]})
+        if existing(store.upload(key)).holds == "model":
+            file, survey = store.file(key), _model_survey(store.upload(key))
         else:
             file = _with_corrections_carried_over(store, store.file(key))
             survey = _table_survey(store.upload(key), file["options"])
     store.keep_survey(file, code, survey.kinds, survey.model_dump_json())
+
+
+def _model_survey(upload: NamedFile) -> Survey:
+    try:
+        kind = f"{open_model(upload)[0]} model"
+    except InputError as error:
+        return Survey(error=str(error))
+    return (
+        Survey.model_validate({"kinds": [kind]}) if kind in get_args(FileKind) else Survey(error=str(damaged(upload)))
+    )
 
 
 def _with_corrections_carried_over(store: Store, file: Row) -> Row:
@@ -127,6 +139,7 @@ def _table_survey(upload: NamedFile, options: Row) -> Survey:
         kinds=["data", *kinds],
         summary=summary(samples),
         columns=samples.columns,
+        meanings={column.header: samples.meaning(column) for column in samples.columns},
         unrecognised=[column.header for column in samples.unrecognised],
         stations=_distinct(samples, "station", _MOST_STATIONS),
         sample_types=_distinct(samples, "sample_type", _MOST_SAMPLE_TYPES),
