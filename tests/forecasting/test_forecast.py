@@ -70,11 +70,11 @@ def test_a_saved_model_copes_with_a_missing_latest_reading(station, fitted):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda table: table.drop(columns="turbidity"), {}, "lacks columns.*turbidity"),
+        (lambda table: table.drop(columns="turbidity"), {}, "lacks columns.*Turbidity.*`model`"),
         (lambda table: table.iloc[:200], {}, "ends before"),
         (lambda table: table.iloc[::7], {}, "less often"),
         (lambda table: table, {"horizon": 9}, "reaches 3 days"),
-        (lambda table: table, {"target": "do"}, "forecasts codmn"),
+        (lambda table: table, {"target": "do"}, "forecasts Permanganate index, not Dissolved oxygen.*`target`"),
     ],
 )
 def test_a_saved_model_refuses_what_it_was_not_fitted_for(station, fitted, change, options, message):

@@ -8,7 +8,8 @@ from distributed import LocalCluster
 
 import clearwell
 from clearwell import InputError, progress
-from clearwell.forecasting import pieces
+from clearwell.forecasting import batch, tasks
+from clearwell.messages import speaking
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +43,7 @@ def test_several_targets_give_the_forecast_grade():
     result = clearwell.forecast(network(), ["codmn", "do"], 2, limit="II", station="站 2")
     assert result.details["grades"][["grade", "limiting"]].to_numpy().tolist() == [["III", "codmn"]] * 2
     assert result.overview[["target", "warning"]].to_numpy().tolist() == [["codmn", "likely"], ["do", "unlikely"]]
-    with pytest.raises(InputError, match="TARGET=NUMBER"):
+    with pytest.raises(InputError, match="`limit` as a class, or as one number for each"):
         clearwell.forecast(network(), ["codmn", "do"], limit=6)
 
 
@@ -73,16 +74,16 @@ def test_a_backtest_of_many():
 
 
 def test_an_interrupted_run_resumes_and_leaves_nothing_behind(monkeypatch, tmp_path):
-    ran, run_piece = [], pieces.run_piece
+    ran, run_task = [], batch.run_task
 
-    def stopping_at_the_third(piece):
-        ran.append(piece.station)
+    def stopping_at_the_third(task):
+        ran.append(task.key.station)
         if len(ran) == 3:
             raise KeyboardInterrupt
-        return run_piece(piece)
+        return run_task(task)
 
     whole = clearwell.forecast(network(), "codmn", 2, limit=5)
-    monkeypatch.setattr(pieces, "run_piece", stopping_at_the_third)
+    monkeypatch.setattr(batch, "run_task", stopping_at_the_third)
     with pytest.raises(KeyboardInterrupt):
         clearwell.forecast(network(), "codmn", 2, limit=5)
     resumed = clearwell.forecast(network(), "codmn", 2, limit=5)
@@ -90,6 +91,95 @@ def test_an_interrupted_run_resumes_and_leaves_nothing_behind(monkeypatch, tmp_p
     pd.testing.assert_frame_equal(resumed.table, whole.table)
     pd.testing.assert_frame_equal(resumed.overview, whole.overview)
     assert not list((tmp_path / "clearwell" / "unfinished").iterdir())
+
+
+def test_a_resumed_run_keeps_those_left_out_and_its_notes_and_redoes_a_damaged_checkpoint(monkeypatch, tmp_path):
+    new = pd.DataFrame({"time": [pd.Timestamp("2024-01-01")], "station": "new", "codmn": 4.0})
+    table = pd.concat([new, network(), network().query("station == '站 1'").head(1).assign(codmn=4.5)])
+    whole = clearwell.forecast(table, "codmn", 2, limit=5)
+
+    def stop_at_the_end(_text, share):
+        if share == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), progress.listening(stop_at_the_end):
+        clearwell.forecast(table, "codmn", 2, limit=5)
+    next(tmp_path.glob("clearwell/unfinished/*/站_2*")).write_bytes(b"cut short")
+    ran = []
+    monkeypatch.setattr(batch, "run_task", lambda task: ran.append(task.key.station) or tasks.run_task(task))
+    resumed = clearwell.forecast(table, "codmn", 2, limit=5)
+    assert ran == ["站 2"]
+    assert (str(resumed), resumed.notes) == (str(whole), whole.notes)
+    assert "站 1: Readings that share one step of 1 day were averaged." in resumed.notes
+    pd.testing.assert_frame_equal(resumed.failed, whole.failed)
+    assert resumed.table.attrs == {}
+
+
+@pytest.mark.parametrize("fault", [ZeroDivisionError, ValueError])
+def test_a_programming_error_surfaces_as_itself_and_names_the_station(monkeypatch, fault):
+    forecast_series = tasks.forecast_series
+
+    def faulty(samples, *more):
+        if samples.table["station"].iloc[0] == "站 2":
+            raise fault("a slip")
+        return forecast_series(samples, *more)
+
+    monkeypatch.setattr(tasks, "forecast_series", faulty)
+    with pytest.raises(fault, match="站 2") as caught:
+        clearwell.forecast(network(), "codmn", 2)
+    assert caught.type is fault
+
+
+@pytest.mark.parametrize("job", [clearwell.forecast, clearwell.backtest])
+@pytest.mark.parametrize("options", [{}, {"step": "1w"}, {"recipe": "bp", "settings": {"descent_steps": 2}}])
+def test_stations_with_odd_readings_do_not_stop_the_rest(job, options):
+    days = pd.date_range("2024-01-01", periods=40)
+    odd = {
+        "undated": (pd.NaT, np.arange(40.0)),
+        "unmeasured": (days, np.nan),
+        "one day": (days[0], np.arange(40.0)),
+        "seconds": (pd.date_range("2024-01-01", periods=40, freq="s"), np.arange(40.0)),
+        "zeros": (days, 0.0),
+        "five": (days[:5], np.arange(5.0)),
+        "seven": (days[:7], np.arange(7.0)),
+        "yearly": (pd.date_range("1990", periods=12, freq="YS"), np.arange(12.0)),
+    }
+    parts = [pd.DataFrame({"time": time, "station": name, "codmn": values}) for name, (time, values) in odd.items()]
+    result = job(pd.concat([network(1, days=90), *parts]), "codmn", 2, limit=5, **options)
+    assert sorted([*result.overview["station"], *result.failed["station"]]) == sorted([*odd, "站 0"])
+    assert {"undated", "unmeasured", "one day"} <= set(result.failed["station"])
+
+
+def test_a_backtest_of_series_that_never_change_has_no_ratio():
+    result = clearwell.backtest(network(2).assign(codmn=3.0), "codmn", 2)
+    assert "none has later readings that changed" in result.headline
+    assert len(clearwell.plot(result).data[0].y) == 2
+
+
+def test_a_bad_limit_for_one_target_is_refused_rather_than_its_series_left_out():
+    with pytest.raises(InputError, match="`limit` takes a number, or a class"):
+        clearwell.forecast(network(), ["codmn", "do"], limit={"codmn": "six", "do": 5})
+
+
+def test_a_folder_of_models_notes_what_it_ignores_and_leaves_out_a_new_station(tmp_path):
+    clearwell.forecast(network(2), "codmn", 2, save=tmp_path / "models")
+    result = clearwell.forecast(network(3), "codmn", model=tmp_path / "models", seed=4, limit=3.5)
+    assert ["`seed`" in note for note in result.notes] == [True]
+    assert result.failed.to_numpy().tolist() == [
+        ["站 2", "codmn", "The folder given as `model` has no model for this series."]
+    ]
+    with pytest.raises(InputError, match="Give `save` one inside"):
+        clearwell.forecast(network(2), "codmn", 2, save=tmp_path / "no" / "models")
+
+
+def test_saved_folders_keep_their_file_names():
+    assert tasks.SeriesKey("站 2", "codmn").file_stem == "站_2_codmn-7ccd91716a"
+
+
+def test_every_process_speaks_the_callers_language():
+    with speaking("zh"):
+        result = clearwell.forecast(network(12), "codmn", 2, workers=2)
+    assert result.overview["cautions"].str.contains("不足一年").all()
 
 
 def test_processes_and_a_cluster_that_loses_a_worker_give_the_same_answer():

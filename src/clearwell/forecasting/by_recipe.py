@@ -29,15 +29,15 @@ class ByRecipe(Stored):
         if (~np.isnan(levels)).sum(axis=0).min() < 3:
             raise InputError(
                 _(
-                    "{file} is too short to train {name} for this horizon. Use the recipe auto.",
+                    '{file} is too short to train {name} so far ahead. Shorten `horizon`, or use `recipe="auto"`.',
                     file=history.source,
                     name=recipe.name,
                 )
             )
-        lags, taught = int(np.clip(len(origins) // 10, 1, 7)), ~np.isnan(levels).all(axis=1)
+        lags, has_outcome = int(np.clip(len(origins) // 10, 1, 7)), ~np.isnan(levels).all(axis=1)
         inputs = list(history.others) if len(history.others) <= _MOST_INPUTS else list(design.inputs)
-        x = _inputs(history, origins[taught], lags, inputs)
-        return cls(lags=lags, inputs=inputs, network=Published.fit(recipe, x, levels[taught], False, seed))
+        x = _inputs(history, origins[has_outcome], lags, inputs)
+        return cls(lags=lags, inputs=inputs, network=Published.fit(recipe, x, levels[has_outcome], False, seed))
 
     def predict(self, series: Series, origins: np.ndarray) -> np.ndarray:
         return self.network.predict(_inputs(series, origins, self.lags, self.inputs))

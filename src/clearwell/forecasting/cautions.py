@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 
 from clearwell.durations import MONTH
-from clearwell.forecasting.model import ForecastModel, Issued, day_of_year
+from clearwell.forecasting.forecaster import Forecaster, Issued, day_of_year
 from clearwell.forecasting.series import Series
-from clearwell.listings import number_text, time_text
+from clearwell.listings import coded, number_text, time_text
 from clearwell.messages import _
+from clearwell.water.headings import indicator_name
 
 
 def cautions_for(
-    model: ForecastModel, series: Series, table: pd.DataFrame, gap: int, beyond: int, issued: Issued
+    model: Forecaster, series: Series, table: pd.DataFrame, gap: int, beyond: int, issued: Issued
 ) -> list[str]:
     """`gap` steps lack the target at the end of the table, and the last `beyond` steps are past the model's reach."""
     origin, texts = series.origins[-1], []
@@ -20,7 +21,7 @@ def cautions_for(
         texts.append(
             _(
                 "The latest rows have no {name}; its last reading is from {time}, so the range is wider.",
-                name=model.target,
+                name=indicator_name(model.target),
                 time=then,
             )
         )
@@ -28,7 +29,7 @@ def cautions_for(
         texts.append(
             _(
                 "The readings of {name} stop on {time}, long before the file ends; the forecast starts there.",
-                name=model.target,
+                name=indicator_name(model.target),
                 time=then,
             )
         )
@@ -40,7 +41,7 @@ def cautions_for(
             )
         )
     seen = np.r_[model.days_seen, day_of_year(series.times(series.origins))]
-    apart = np.abs(day_of_year(series.clock.plain(table["time"]))[:, None] - np.unique(seen))
+    apart = np.abs(day_of_year(series.standard_time.from_local(table["time"]))[:, None] - np.unique(seen))
     if model.in_unseen_season(issued.slots, issued.forecast.shape[1]).any():
         texts.append(
             _("The history has never seen this season; the steps over a month into it use the best simple answer.")
@@ -63,9 +64,28 @@ def cautions_for(
             )
         )
     if series.last_flag:
-        texts.append(_("The forecast starts from a flagged reading ({flag}).", flag=series.last_flag))
+        texts.append(_("The forecast starts from a flagged reading ({flag}).", flag=_flag_names(series.last_flag)))
     if low == high:
         texts.append(_("Every reading is the same, so the range says nothing."))
     elif issued.errors_seen[0, gap : gap + len(table)].min() < 8:
         texts.append(_("The history is too short to test the furthest steps; their range is only an estimate."))
     return texts
+
+
+def _flag_names(text: str) -> str:
+    name_of = coded(
+        {
+            "<": _("below the detection limit"),
+            ">": _("above the measuring range"),
+            "impossible": _("impossible"),
+            "unread": _("not a number"),
+            "rejected": _("rejected by the laboratory"),
+            "spike": _("spike"),
+            "stuck": _("stuck"),
+            "filled": _("filled"),
+            "maintenance": _("maintenance"),
+            "unsure_cod": _("may be the permanganate index"),
+        }
+    )
+    parts = [part.partition(": ") for part in text.split("; ")]
+    return _("; ").join(name_of(word) + colon + raw for word, colon, raw in parts)

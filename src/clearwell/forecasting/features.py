@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import ConfigDict, Field
 
 from clearwell.durations import DAY, MONTH
 from clearwell.forecasting.history import (
@@ -26,7 +27,7 @@ _MOST_INPUTS = 8
 
 @dataclass(frozen=True)
 class Features:
-    """One row per origin. `moves` and `paths` are in the warped target's unit, relative to its last reading."""
+    """One row per origin. `moves` and `paths` are in the transformed target's unit, relative to its last reading."""
 
     moves: np.ndarray
     context: np.ndarray
@@ -44,7 +45,9 @@ class Features:
 class Design(Stored):
     """How features are made from a series. It is settled on the training rows."""
 
-    warp: Transform
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    transform: Transform = Field(validation_alias="warp", serialization_alias="warp")  # its key in format 1
     usual_change: float
     inputs: dict[str, Transform]
     known_ahead: dict[str, Transform]
@@ -52,22 +55,22 @@ class Design(Stored):
 
     @classmethod
     def suited_to(cls, history: Series, known_ahead: list[str]) -> Self:
-        warp = Transform.suited_to(history.values)
-        warped = warp.apply(history.values)
-        change = float(np.abs(np.diff(warped[history.origins])).mean())
-        warps = {name: Transform.suited_to(values) for name, values in history.others.items()}
+        transform = Transform.suited_to(history.values)
+        transformed = transform.apply(history.values)
+        change = float(np.abs(np.diff(transformed[history.origins])).mean())
+        transforms = {name: Transform.suited_to(values) for name, values in history.others.items()}
         strengths = {
-            name: _strength(warped, warps[name].apply(values))
+            name: _strength(transformed, transforms[name].apply(values))
             for name, values in history.others.items()
             if name not in known_ahead
         }
         most = min(_MOST_INPUTS, len(history.origins) // 50)
         chosen = sorted(filter(strengths.__getitem__, strengths), key=lambda name: -strengths[name])[:most]
         return cls(
-            warp=warp,
+            transform=transform,
             usual_change=change or 1.0,
-            inputs={name: warps[name] for name in chosen},
-            known_ahead={name: warps[name] for name in known_ahead},
+            inputs={name: transforms[name] for name in chosen},
+            known_ahead={name: transforms[name] for name in known_ahead},
             yearly=len(history.values) * history.step.length > 13 * MONTH,
         )
 
@@ -77,20 +80,20 @@ class Design(Stored):
         return 0.3 * short + 0.4 * long + 0.3
 
     def _recent_changes(self, series: Series) -> tuple[np.ndarray, np.ndarray]:
-        warped, cycle = self.warp.apply(series.values), _cycle(series)
-        changes = np.abs(warped - lagged(latest(warped), 1)) / self.usual_change
+        transformed, cycle = self.transform.apply(series.values), _cycle(series)
+        changes = np.abs(transformed - lagged(latest(transformed), 1)) / self.usual_change
         changes[0] = 1
         return smoothed(changes, max(cycle, 6)), smoothed(changes, 10 * cycle)
 
     def features(self, series: Series, origins: np.ndarray, horizon: int) -> Features:
-        warped, cycle = self.warp.apply(series.values), _cycle(series)
-        last = latest(warped)
+        transformed, cycle = self.transform.apply(series.values), _cycle(series)
+        last = latest(transformed)
         levels = [lagged(last, steps) for steps in sorted({1, 2, 3, 4, 5, 6, cycle // 2, cycle - 1, cycle, 2 * cycle})]
-        levels += [smoothed(warped, span) for span in (4, 12, 36, 108, 324)]
-        levels += [running_quantile(warped, window) for window in (3, cycle, 4 * cycle, 15 * cycle)]
-        levels += [running_quantile(warped, 2 * cycle, share) for share in (0, 1)]
-        levels += [running_quantile(warped, 4 * cycle, share) for share in (0.1, 0.9)]
-        usual = median_at_phase(warped, cycle, 7)
+        levels += [smoothed(transformed, span) for span in (4, 12, 36, 108, 324)]
+        levels += [running_quantile(transformed, window) for window in (3, cycle, 4 * cycle, 15 * cycle)]
+        levels += [running_quantile(transformed, 2 * cycle, share) for share in (0, 1)]
+        levels += [running_quantile(transformed, 4 * cycle, share) for share in (0.1, 0.9)]
+        usual = median_at_phase(transformed, cycle, 7)
         moves = [level - last for level in (*levels, lagged(usual, cycle))]
         seasonal = at_target_phase(last, origins, horizon, cycle)
         paths = [
@@ -99,15 +102,22 @@ class Design(Stored):
             at_target_phase(usual, origins, horizon, cycle) - last[origins, None],
         ]
         for length, memory in _shapes(series):
-            shape = _shape(warped, length, memory)
+            shape = _shape(transformed, length, memory)
             moves += [shape, shape - lagged(shape, 1)]
             paths.append(at_target_phase(shape, origins, horizon, length) - shape[origins, None])
 
         short, long = (np.log(changes + 0.1) for changes in self._recent_changes(series))
-        turns = np.sign(warped - lagged(last, 1))
-        context = [last, short, long, short - long, np.isnan(lagged(warped, 1)), smoothed(turns * lagged(turns, 1), 40)]
-        for name, warp in (self.inputs | self.known_ahead).items():
-            other = warp.apply(series.others[name])
+        turns = np.sign(transformed - lagged(last, 1))
+        context = [
+            last,
+            short,
+            long,
+            short - long,
+            np.isnan(lagged(transformed, 1)),
+            smoothed(turns * lagged(turns, 1), 40),
+        ]
+        for name, transform in (self.inputs | self.known_ahead).items():
+            other = transform.apply(series.others[name])
             now, mean = latest(other, 3 * cycle), smoothed(other, cycle)
             trend = np.where(np.isnan(now), np.nan, mean - smoothed(other, 8 * cycle))
             context += [now, now - lagged(now, 1), now - mean, trend]
@@ -125,20 +135,21 @@ class Design(Stored):
 
     def _calendar(self, series: Series, slots: np.ndarray) -> list[np.ndarray]:
         seconds = series.step.times(slots).astype("datetime64[s]").astype(np.int64)
-        spans = [span for span in (DAY, 7 * DAY, *[12 * MONTH] * self.yearly) if span >= 2 * series.step.length]
+        spans = [DAY, 7 * DAY]
+        if self.yearly:
+            spans.append(12 * MONTH)
+        spans = [span for span in spans if span >= 2 * series.step.length]
         return [wave(2 * np.pi * (seconds % span) / span) for span in spans for wave in (np.sin, np.cos)]
 
     def _foreseen(self, series: Series, origins: np.ndarray, horizon: int) -> np.ndarray:
         columns = []
-        for name, warp in self.known_ahead.items():
-            values = warp.apply(series.others[name])
+        for name, transform in self.known_ahead.items():
+            values = transform.apply(series.others[name])
             columns += [ahead(x, origins, horizon) for x in (values, lagged(values, 1), smoothed(values, 4))]
             columns.append(np.nancumsum(columns[-3], axis=1) / np.arange(1, horizon + 1))
-        return (
-            np.stack(columns, axis=2).astype(np.float32)
-            if columns
-            else np.zeros((len(origins), horizon, 0), np.float32)
-        )
+        if not columns:
+            return np.zeros((len(origins), horizon, 0), np.float32)
+        return np.stack(columns, axis=2).astype(np.float32)
 
 
 def _cycle(series: Series) -> int:
@@ -149,17 +160,20 @@ def _cycle(series: Series) -> int:
 def _shapes(series: Series) -> list[tuple[int, int]]:
     """Each cycle with how many of them to remember. A daily shape changes with the weather, so it gets two."""
     cycles = series.step.cycles
-    return [(length, 20) for length in cycles] + ([(cycles[0], 3)] if len(cycles) > 1 else [])
+    shapes = [(length, 20) for length in cycles]
+    if len(cycles) > 1:
+        shapes.append((cycles[0], 3))
+    return shapes
 
 
-def _shape(warped: np.ndarray, cycle: int, memory: int) -> np.ndarray:
+def _shape(transformed: np.ndarray, cycle: int, memory: int) -> np.ndarray:
     """How far above its surroundings the series has lately been at each point of the cycle."""
-    last = latest(warped)
-    mean = pd.Series(warped).rolling(cycle, min_periods=max(1, cycle // 2)).mean().to_numpy()
+    last = latest(transformed)
+    mean = pd.Series(transformed).rolling(cycle, min_periods=max(1, cycle // 2)).mean().to_numpy()
     # A trailing mean lags half a cycle behind a trend.
-    excess = warped - mean - np.nan_to_num(last - lagged(last, cycle)) * (cycle - 1) / (2 * cycle)
+    excess = transformed - mean - np.nan_to_num(last - lagged(last, cycle)) * (cycle - 1) / (2 * cycle)
     limit = 3 * smoothed(np.abs(excess), 10 * cycle)  # so that one storm is not expected again tomorrow
-    return np.nan_to_num(smoothed(by_phase(np.clip(excess, -limit, limit), cycle), memory).ravel()[: len(warped)])
+    return np.nan_to_num(smoothed(by_phase(np.clip(excess, -limit, limit), cycle), memory).ravel()[: len(transformed)])
 
 
 def _strength(target: np.ndarray, other: np.ndarray) -> float:

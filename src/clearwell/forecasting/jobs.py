@@ -1,37 +1,49 @@
 """`forecast` and `backtest`."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from clearwell.durations import Duration
 from clearwell.errors import InputError
+from clearwell.forecasting.batch import run_batch, stations_of
+from clearwell.forecasting.limits import LimitOption, StandardOption, limits_for
 from clearwell.forecasting.many import Many, gather
 from clearwell.forecasting.model import ForecastModel
 from clearwell.forecasting.one_series import backtest_series, forecast_series
-from clearwell.forecasting.pieces import Work, limit_for, run_pieces, stations_of
-from clearwell.forecasting.request import Request
+from clearwell.forecasting.request import Names, Request, as_names, require_workers, targets_in
 from clearwell.forecasting.results import Backtest, Forecast
+from clearwell.forecasting.tasks import Batch
+from clearwell.learning.recipes import AUTO
 from clearwell.messages import _
 from clearwell.output import PathLike
-from clearwell.tables import Data, Samples, as_samples
-from clearwell.tables.selection import numeric_column
-
-Limit = float | str | Mapping[str, float | str] | None
+from clearwell.tables import Data, as_samples
+from clearwell.tables.settings_files import find_standard
 
 
 def forecast(
     data: Data,
-    target: str | Sequence[str] | None = None,
+    target: Names | None = None,
     horizon: Duration | None = None,
     *,
-    limit: Limit = None,
-    model: ForecastModel | PathLike | None = None,
-    save: PathLike | None = None,
+    station: str | None = None,
+    sample_type: str | None = None,
+    step: Duration | None = None,
+    known_ahead: Names = (),
+    limit: LimitOption = None,
+    standard: StandardOption = "gb3838",
+    below: bool | None = None,
+    threshold: float = 0.5,
+    action: str = "",
+    recipe: str = AUTO,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
-    **options: Any,
-) -> Forecast | Many:
+    model: ForecastModel | PathLike | None = None,
+    save: PathLike | None = None,
+) -> Forecast[ForecastModel] | Many:
     """Forecast `target` for `horizon`: a number of steps, or a duration such as "7d".
 
     `limit`, a number or a class of `standard`, adds the chance of crossing it (downward with `below`); a chance of
@@ -42,22 +54,40 @@ def forecast(
     Several targets or stations each get a model of their own, in `workers` processes or on a Dask `scheduler`.
     `save` and `model` are then folders, and `limit` may map each target to its own.
     """
-    samples, request = as_samples(data), Request(horizon, **options)
-    folder = (
-        Path(model) if model is not None and not isinstance(model, ForecastModel) and Path(model).is_dir() else None
-    )
-    saved = (
-        None if model is None or folder else model if isinstance(model, ForecastModel) else ForecastModel.load(model)
-    )
-    targets = _targets(samples, target or (saved.target if saved else None))
-    if saved is None and (folder or len(targets) > 1 or len(stations_of(samples, request.station)) > 1):
-        work = Work(
-            "forecast", request, targets, limit, model_folder=folder, save_folder=None if save is None else Path(save)
+    saved = _saved(model)
+    if isinstance(saved, ForecastModel):
+        return saved.predict(
+            data,
+            target=target,
+            horizon=horizon,
+            station=station,
+            sample_type=sample_type,
+            step=step,
+            known_ahead=known_ahead,
+            limit=limit,
+            standard=standard,
+            below=below,
+            threshold=threshold,
+            action=action,
+            recipe=recipe,
+            settings=settings,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            save=save,
         )
-        return gather(samples, work, run_pieces(samples, work, workers, scheduler))
-    if len(targets) > 1:
-        raise InputError(_("The model forecasts {ours}, not {asked}.", ours=saved and saved.target, asked=targets[-1]))
-    result = forecast_series(samples, targets[0], limit_for(samples, request, limit, targets[0], targets), saved)
+    require_workers(workers, scheduler)
+    request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed)
+    samples = as_samples(data)
+    if saved is None and not as_names(target):
+        raise InputError(_("Say what to forecast with `target`, or give a saved `model`."))
+    targets = targets_in(samples, target)
+    limits = limits_for(samples, targets, limit, standard, below, threshold, action)
+    if saved or len(targets) > 1 or len(stations_of(samples, station)) > 1:
+        rules, save_folder = find_standard(standard), None if save is None else Path(save)
+        batch = Batch("forecast", request, targets, limits, model_folder=saved, save_folder=save_folder)
+        return gather(samples, batch, rules, run_batch(samples, batch, workers, scheduler))
+    result = forecast_series(samples, targets[0], request, limits.get(targets[0]))
     if save is not None:
         result.model.save(save)
     return result
@@ -65,31 +95,47 @@ def forecast(
 
 def backtest(
     data: Data,
-    target: str | Sequence[str],
+    target: Names,
     horizon: Duration | None = None,
     *,
     start: Any = None,
     refit: Duration = "never",
-    limit: Limit = None,
+    station: str | None = None,
+    sample_type: str | None = None,
+    step: Duration | None = None,
+    known_ahead: Names = (),
+    limit: LimitOption = None,
+    standard: StandardOption = "gb3838",
+    below: bool | None = None,
+    threshold: float = 0.5,
+    action: str = "",
+    recipe: str = AUTO,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
-    **options: Any,
-) -> Backtest | Many:
+) -> Backtest[ForecastModel] | Many:
     """Forecast from every reading from `start` on (by default the last quarter), using nothing later than it.
 
     `refit` is "never", or how often to train again, in steps or as a duration. Other options are as for `forecast`.
     """
-    samples, request = as_samples(data), Request(horizon, **options)
-    targets = _targets(samples, target)
-    if len(targets) > 1 or len(stations_of(samples, request.station)) > 1:
-        work = Work("backtest", request, targets, limit, start, refit)
-        return gather(samples, work, run_pieces(samples, work, workers, scheduler))
-    return backtest_series(samples, targets[0], limit_for(samples, request, limit, targets[0], targets), start, refit)
+    require_workers(workers, scheduler)
+    request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed)
+    samples = as_samples(data)
+    targets = targets_in(samples, target)
+    limits = limits_for(samples, targets, limit, standard, below, threshold, action)
+    if len(targets) > 1 or len(stations_of(samples, station)) > 1:
+        batch = Batch("backtest", request, targets, limits, start, refit)
+        return gather(samples, batch, find_standard(standard), run_batch(samples, batch, workers, scheduler))
+    return backtest_series(samples, targets[0], request, limits.get(targets[0]), start, refit)
 
 
-def _targets(samples: Samples, target: str | Sequence[str] | None) -> list[str]:
-    if not target:
-        raise InputError(_("Say what to forecast with `target`, or give a saved `model`."))
-    names = [numeric_column(samples, name).name for name in ([target] if isinstance(target, str) else target)]
-    samples.require_time()
-    return list(dict.fromkeys(names))
+def _saved(model: ForecastModel | PathLike | None) -> ForecastModel | Path | None:
+    """One model, or a folder of them."""
+    if model is None or isinstance(model, ForecastModel):
+        return model
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(_("`model` takes a forecast model, its file, or a folder of them."))
+    if os.path.isdir(model):  # noqa: PTH112  Path.is_dir raises on an overlong name
+        return Path(model)
+    return ForecastModel.load(model)

@@ -26,7 +26,7 @@ _PRIOR_ORIGINS = 150  # the equal weights count as much as this many origins
 
 
 class Ledger(Stored):
-    """In the warped unit. The simple answers come first among the members."""
+    """In the transformed unit. The simple answers come first among the members."""
 
     slots: Array
     members: PackedArray  # [origin, step, member]
@@ -41,11 +41,11 @@ class Ledger(Stored):
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    """What a ledger says at each of its origins."""
+class Ensemble:
+    """The members combined: at each origin of a ledger, the blend's weights and the candidate to forecast by."""
 
     ledger: Ledger
-    warp: Transform
+    transform: Transform
     as_published: bool = False  # the last member is a recipe that the user asked for; it is neither blended nor dropped
 
     @cached_property
@@ -92,17 +92,18 @@ class Verdicts:
         return self._weights_and_blend[0]
 
     def candidate(self, choice: int) -> np.ndarray:
-        return (
-            self._weights_and_blend[1]
-            if choice == BLEND and not self.as_published
-            else self.ledger.members[:, :, choice].astype(float)
-        )
+        if choice == BLEND and not self.as_published:
+            return self._weights_and_blend[1]
+        return self.ledger.members[:, :, choice].astype(float)
 
     @cached_property
     def _errors(self) -> np.ndarray:
         """Each candidate's absolute errors, in the target's own unit, summed by the origin that learns of them."""
-        observed = self.warp.undo(self.ledger.observed.astype(float))
-        errors = (np.abs(self.warp.undo(self.candidate(at)) - observed) for at in range(_SIMPLE + self.has_blend))
+        observed = self.transform.undo(self.ledger.observed.astype(float))
+        candidates = list(range(_SIMPLE))
+        if self.has_blend:
+            candidates.append(BLEND)
+        errors = (np.abs(self.transform.undo(self.candidate(at)) - observed) for at in candidates)
         return np.column_stack([self._arrivals(error, slice(None)) for error in errors])
 
     @cached_property

@@ -1,18 +1,25 @@
 """The result of forecasting or backtesting several stations or targets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clearwell.errors import InputError
-from clearwell.forecasting.pieces import Work
-from clearwell.messages import _, listed
+from clearwell.forecasting.headings import headings, subject_text
+from clearwell.forecasting.limits import standard_title
+from clearwell.forecasting.tasks import Batch, Outcome
+from clearwell.listings import Heading, Listing
+from clearwell.messages import _, listed, ngettext
 from clearwell.results import Result
 from clearwell.tables import Samples
-from clearwell.tables.settings_files import find_standard
+from clearwell.tables.samples import Column
+from clearwell.water.headings import grade_heading, indicator_name
+from clearwell.water.standards import Standard
+
+_MOST_LEFT_OUT_NAMED = 10
 
 
 @dataclass(repr=False)
@@ -25,29 +32,42 @@ class Many(Result):
     overview: pd.DataFrame
     failed: pd.DataFrame
     grades: pd.DataFrame
-    work: Work
+    batch: Batch
+    targets: dict[str, Column]
+    standard: Standard
     notes: list[str]
 
     @property
     def _warned(self) -> pd.DataFrame:
-        return (
-            self.overview[self.overview["first_crossing"].notna()]
-            if "first_crossing" in self.overview
-            else self.overview[:0]
-        )
+        if "first_crossing" not in self.overview:
+            return self.overview.head(0)
+        return self.overview[self.overview["first_crossing"].notna()]
 
     def names(self, rows: pd.DataFrame) -> list[str]:
-        return [
-            " ".join(row)
-            for row in rows.filter(
-                ["station", "target"][: 1 + (len(self.work.targets) > 1 or "station" not in rows)]
-            ).to_numpy()
-        ]
+        """What people call each series among `rows` of the overview, or of those left out."""
+        return [_name(self.batch, row.get("station"), row["target"]) for row in rows.to_dict("records")]
+
+    def _shared(self, key: str) -> str | None:
+        """The station or the sample type, where every series has the same."""
+        if key in self.overview and self.overview[key].nunique(dropna=False) == 1:
+            return self.overview[key].iloc[0]
+        return None
+
+    @property
+    def subject(self) -> str:
+        place = self._shared("station")
+        if place is None and "station" in self.overview:
+            place = ngettext("{n} station", "{n} stations", self.overview["station"].nunique())
+        return subject_text(
+            listed(column.label for column in self.targets.values()), place, self._shared("sample_type")
+        )
 
     @property
     def headline(self) -> str:
         count = len(self.overview)
-        if self.work.job == "backtest":
+        if self.batch.job == "backtest":
+            if self.overview["ratio"].isna().all():
+                return _("Backtest of {n:,} series: none has later readings that changed, to test it on.", n=count)
             return _(
                 "Backtest of {n:,} series: the median error is {ratio:.2f} of that of repeating the last reading.",
                 n=count,
@@ -60,7 +80,8 @@ class Many(Result):
                 n=count,
                 names=listed(self.names(self._warned), 5),
             )
-            return f"{text} {self.work.request.action}".strip()
+            action = self.batch.limits[self._warned["target"].iloc[0]].action
+            return f"{text} {action}".strip()
         if "p_exceed" in self.overview:
             return _(
                 "No warning for any of {n:,} series; the highest chance of crossing is {chance:.0%}.",
@@ -74,22 +95,28 @@ class Many(Result):
 
     @property
     def remarks(self) -> list[str]:
-        texts = [
+        limits = self.batch.limits
+        texts = [_("Series: {subject}.", subject=self.subject)]
+        texts += [limit.remark(indicator_name(target)) for target, limit in limits.items()]
+        if limits and (unlimited := [indicator_name(name) for name in self.targets if name not in limits]):
+            texts.append(_("Without a limit, and so never warned of: {names}.", names=listed(unlimited)))
+        named = self.failed.head(_MOST_LEFT_OUT_NAMED)
+        texts += [
             _("Left out: {name}. {reason}", name=name, reason=reason)
-            for name, reason in zip(self.names(self.failed[:10]), self.failed["reason"], strict=False)
+            for name, reason in zip(self.names(named), named["reason"], strict=True)
         ]
-        if len(self.failed) > len(texts):
+        if len(self.failed) > len(named):
             texts.append(_("In all, {n:,} series were left out; the export lists them.", n=len(self.failed)))
         if cautioned := int(self.overview["cautions"].ne("").sum()):
             texts.append(_("Series with a caution, which the overview in the export gives: {n:,}.", n=cautioned))
         if len(self.grades):
-            standard = find_standard(self.work.request.standard)
-            worst = max(self.grades["grade"], key=standard.labels.index)
+            worst = max(self.grades["grade"], key=self.standard.labels.index)
+            words = grade_heading("").words or str
             texts.append(
                 _(
                     "The worst forecast grade by {standard}, on the forecast items alone, is {grade}.",
-                    standard=standard.title,
-                    grade=worst,
+                    standard=standard_title(self.standard.title, self.standard.water),
+                    grade=words(worst),
                 )
             )
         return texts
@@ -97,56 +124,146 @@ class Many(Result):
     @property
     def facts(self) -> Mapping[str, Any]:
         return {
-            "job": self.work.job,
+            "job": self.batch.job,
             "warned": len(self._warned) > 0,
             "series": len(self.overview),
             "left_out": len(self.failed),
+            "station": self._shared("station"),
+            "sample_type": self._shared("sample_type"),
+            "units": {name: column.unit for name, column in self.targets.items()},
+            "limits": {name: asdict(limit) for name, limit in self.batch.limits.items()},
         }
-
-    @property
-    def shown(self) -> pd.DataFrame:
-        return self.overview.drop(columns="cautions")
 
     @property
     def details(self) -> Mapping[str, pd.DataFrame]:
         return {"overview": self.overview, "grades": self.grades, "failed": self.failed}
 
+    @property
+    def listings(self) -> list[Listing]:
+        first, *others = self.targets.values()
+        titles = headings("" if others else first.unit)
+        highest = {"p_exceed": Heading(_("Highest chance of crossing"), format="share")}
+        # A grade is of all the targets together, so beside one target's forecast it would mislead.
+        forecasts = self.table.drop(columns="grade", errors="ignore")
+        return [
+            Listing(_("Overview, the riskiest first"), self._listed_overview(), titles | highest),
+            self._listed_grades(),
+            Listing(_("Every forecast"), self._with_units(forecasts), titles),
+            Listing(_("Left out"), self.failed, titles),
+        ]
 
-def gather(samples: Samples, work: Work, pieces: list[pd.DataFrame]) -> Many:
-    good = [piece for piece in pieces if "reason" not in piece.attrs]
-    failed = pd.DataFrame(
-        [piece.attrs for piece in pieces if "reason" in piece.attrs], columns=["station", "target", "reason"]
-    )
+    @property
+    def on_screen(self) -> Listing:
+        overview = self.listings[0]
+        return replace(overview, table=overview.table.drop(columns=["limit", "cautions"], errors="ignore"))
+
+    def _with_units(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.copy(deep=False)
+        if len(self.targets) > 1:
+            units = {name: column.unit for name, column in self.targets.items()}
+            table.insert(list(table).index("target") + 1, "unit", table["target"].map(units))
+        return table
+
+    def _listed_overview(self) -> pd.DataFrame:
+        table = self._with_units(self.overview)
+        if self.batch.limits:
+            limits = {name: limit.description for name, limit in self.batch.limits.items()}
+            table.insert(list(table).index("cautions"), "limit", table["target"].map(limits))
+        if table["cautions"].eq("").all():
+            table = table.drop(columns="cautions")
+        return table.dropna(axis=1, how="all")
+
+    def _listed_grades(self) -> Listing:
+        """Each grade beside the forecasts that gave it."""
+        table, titles = self.grades, headings("")
+        if len(table):
+            graded = _graded(self.batch, self.standard)
+            values = _by_target(self.table)[graded].add_suffix("_forecast")
+            table = table.join(values, on=values.index.names)
+            titles |= {f"{name}_forecast": Heading(self.targets[name].label) for name in graded}
+        return Listing(_("Forecast grades"), table, titles)
+
+
+def _name(batch: Batch, station: str | None, target: str) -> str:
+    if not station:
+        return indicator_name(target)
+    if len(batch.targets) == 1:
+        return station
+    return _("{label} at {station}", label=indicator_name(target), station=station)
+
+
+def gather(samples: Samples, batch: Batch, standard: Standard, outcomes: list[Outcome]) -> Many:
+    good = [outcome for outcome in outcomes if outcome.reason is None]
     if not good:
-        raise InputError(failed["reason"].iloc[0])
-    overview = pd.DataFrame([piece.attrs for piece in good]).dropna(axis=1, how="all")
-    risk = [name for name in ("p_exceed", "share_better_before", "ratio") if name in overview]
-    overview = overview.sort_values(risk, ascending=False, kind="stable", ignore_index=True)
-    table = pd.concat([piece.assign(target=piece.attrs["target"]) for piece in good], ignore_index=True)
-    table.attrs = {}
-    keys = [name for name in ("station", "target") if name in table and (name == "station" or len(work.targets) > 1)]
-    table = table[[*keys, *table.columns.drop(["station", "target"], errors="ignore")]]
-    grades = _forecast_grades(table, work) if work.job == "forecast" and "target" in keys else pd.DataFrame()
+        raise InputError(
+            _(
+                "No series could be forecast. {name}: {reason}",
+                name=_name(batch, *outcomes[0].key),
+                reason=outcomes[0].reason,
+            )
+        )
+    failed = pd.DataFrame(
+        [(*outcome.key, outcome.reason) for outcome in outcomes if outcome.reason is not None],
+        columns=["station", "target", "reason"],
+    )
+    if len(failed):
+        failed = failed.dropna(axis=1, how="all")
+    table, grades = _joined(good), pd.DataFrame()
+    if len(batch.targets) == 1:
+        table = table.drop(columns="target")
+    elif batch.job == "forecast":
+        grades = _forecast_grades(table, batch, standard)
     if len(grades):
         table = table.merge(grades.drop(columns="limiting"), how="left")
+    targets = {name: samples.column(name) for name in batch.targets}
     return Many(
-        table,
-        overview,
-        failed.dropna(axis=1, how="all") if len(failed) else failed,
-        grades,
-        work,
-        samples.provenance,
+        table, _overview(good), failed, grades, batch, targets, standard, samples.provenance + _notes(batch, good)
     )
 
 
-def _forecast_grades(table: pd.DataFrame, work: Work) -> pd.DataFrame:
-    """The worst class among the targets' forecasts, at each time for which all of them have one."""
-    standard = find_standard(work.request.standard)
-    graded = [name for name in work.targets if "" in standard.limits.get(name, ())]
-    wide = table.pivot(
+def _joined(outcomes: list[Outcome]) -> pd.DataFrame:
+    table = pd.concat([outcome.table.assign(target=outcome.key.target) for outcome in outcomes], ignore_index=True)
+    keys = [name for name in ("station", "sample_type", "target") if name in table]
+    return table[[*keys, *table.columns.drop(keys)]]
+
+
+def _overview(outcomes: list[Outcome]) -> pd.DataFrame:
+    overview = pd.DataFrame([outcome.overview_row for outcome in outcomes])
+    empty = [name for name in overview if name != "ratio" and overview[name].isna().all()]
+    # A series with no limit has fewer columns, and must not settle their order.
+    fullest = max((outcome.overview_row for outcome in outcomes), key=len)
+    overview = overview[[name for name in fullest if name not in empty]]
+    risk = [name for name in ("p_exceed", "share_better_before", "ratio") if name in overview]
+    return overview.sort_values(risk, ascending=False, kind="stable", ignore_index=True)
+
+
+def _notes(batch: Batch, outcomes: list[Outcome]) -> list[str]:
+    """Each of the series' notes once, with their names unless it holds for all."""
+    names: dict[str, list[str]] = {}
+    for outcome in outcomes:
+        for note in outcome.notes:
+            names.setdefault(note, []).append(_name(batch, *outcome.key))
+    return [
+        note if len(series) == len(outcomes) else _("{names}: {note}", names=listed(series, 5), note=note)
+        for note, series in names.items()
+    ]
+
+
+def _graded(batch: Batch, standard: Standard) -> list[str]:
+    return [name for name in batch.targets if "" in standard.limits.get(name, ())]
+
+
+def _by_target(table: pd.DataFrame) -> pd.DataFrame:
+    return table.pivot(
         index=[name for name in ("station", "time") if name in table], columns="target", values="forecast"
     )
-    if not graded or (wide := wide.reindex(columns=graded).dropna()).empty:
+
+
+def _forecast_grades(table: pd.DataFrame, batch: Batch, standard: Standard) -> pd.DataFrame:
+    """The worst class among the targets' forecasts, at each time for which all of them have one."""
+    graded = _graded(batch, standard)
+    wide = _by_target(table).reindex(columns=graded).dropna()
+    if wide.empty:
         return pd.DataFrame()
     ranks = np.column_stack([standard.limits[name][""].rank(wide[name].to_numpy()) for name in graded])
     worst = ranks.max(axis=1, keepdims=True)

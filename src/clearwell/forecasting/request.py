@@ -1,45 +1,44 @@
 """Checking what the user asked for, and turning it into a series."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
-from clearwell.durations import Duration
+from clearwell.durations import DAY, Duration
 from clearwell.errors import InputError
-from clearwell.forecasting.limits import Watch
-from clearwell.forecasting.model import ForecastModel
 from clearwell.forecasting.series import Series, make_series
 from clearwell.forecasting.steps import MAX_HORIZON, Step
-from clearwell.learning.recipes import AUTO, recipe_named
-from clearwell.messages import _, listed
+from clearwell.messages import _
 from clearwell.tables import Samples
 from clearwell.tables.selection import numeric_column, one_series
+from clearwell.water.headings import indicator_name
+
+Names = str | Sequence[str]
 
 
 @dataclass(frozen=True)
 class Request:
-    """The options that `forecast` and `backtest` share; `forecast` explains them."""
+    """Which series to forecast, how far, and by what; `forecast` explains each."""
 
-    horizon: Duration | None = None
-    station: str | None = None
-    sample_type: str | None = None
-    step: Duration | None = None
-    known_ahead: Sequence[str] = ()
-    limit: float | str | None = None
-    standard: Any = "gb3838"
-    below: bool | None = None
-    threshold: float = 0.5
-    action: str = ""
-    recipe: str = AUTO
-    settings: Mapping[str, Any] | None = None
-    seed: int = 0
+    horizon: Duration | None
+    station: str | None
+    sample_type: str | None
+    step: Duration | None
+    known_ahead: Names
+    recipe: str
+    settings: Mapping[str, Any] | None
+    seed: int
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError(_("`seed` takes a whole number from 0 up."))
+        if not isinstance(self.recipe, str):
+            raise InputError(_("`recipe` takes a recipe's name."))
+        if not isinstance(self.settings, Mapping | None):
+            raise InputError(_("`settings` takes names, each with its value."))
 
     def series(
         self,
@@ -54,23 +53,22 @@ class Request:
         chosen = one_series(samples, column.name, self.station, self.sample_type)
         ahead = self.inputs_ahead(samples)
         if column.name in ahead:
-            raise InputError(_("{name} is the target, so it cannot be known ahead.", name=column.name))
+            raise InputError(_("{name} is the target. Take it out of `known_ahead`.", name=indicator_name(column.name)))
         return make_series(chosen, column, step or self.step, notes, settled_by=start, known_ahead=ahead)
 
     def inputs_ahead(self, samples: Samples) -> list[str]:
-        names = [self.known_ahead] if isinstance(self.known_ahead, str) else self.known_ahead
-        return [numeric_column(samples, name).name for name in names]
+        return [numeric_column(samples, name).name for name in as_names(self.known_ahead)]
 
     def steps(self, series: Series) -> int:
         """The horizon in steps. By default a day for sub-daily readings, a week for daily ones, and else 3 steps."""
         cycles = series.step.cycles
-        default = min(cycles[0], 96) if cycles and series.step.length <= 86400 else 3
+        default = min(cycles[0], 96) if cycles and series.step.length <= DAY else 3
         steps = default if self.horizon is None else series.step.count(self.horizon)
         if steps > MAX_HORIZON:
             raise InputError(
                 _(
-                    "The horizon is {steps:,} steps of {step}; the limit is {most}. Shorten it, or give a longer "
-                    "`step`.",
+                    "The horizon is {steps:,} steps of {step}; the limit is {most}. Shorten `horizon`, or give a "
+                    "longer `step`.",
                     steps=steps,
                     step=series.step.text(),
                     most=MAX_HORIZON,
@@ -78,51 +76,27 @@ class Request:
             )
         return steps
 
-    def fit(self, samples: Samples, history: Series, steps: int) -> ForecastModel:
-        recipe = recipe_named(self.recipe, self.settings)
-        if recipe and self.known_ahead:
-            raise InputError(_("Only the recipe auto takes inputs that are known ahead."))
-        return ForecastModel.fit(history, steps, self.seed, self.inputs_ahead(samples), recipe)
 
-    def watch(self, series: Series) -> Watch | None:
-        if self.limit is None:
-            return None
-        return Watch.of(series.target, self.limit, self.standard, self.below, self.threshold, self.action)
+def as_names(given: Names | None) -> list[str]:
+    if given is None or (isinstance(given, str) and not given):
+        return []
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given]
+    return list(given)
 
 
-def require_same_series(model: ForecastModel, series: Series, samples: Samples) -> None:
-    """A saved model must meet the indicator, station and schedule that it was fitted to."""
-    if series.target.name != model.target:
-        raise InputError(_("The model forecasts {ours}, not {asked}.", ours=model.target, asked=series.target.name))
-    if model.station and series.station and model.station != series.station:
-        raise InputError(
-            _(
-                "The model was fitted to {ours}, not {asked}. Fit one for each station.",
-                ours=model.station,
-                asked=series.station,
-            )
-        )
-    if missing := [name for name in model.input_names if name not in series.others]:
-        raise InputError(
-            _(
-                "{file} lacks columns that the model uses: {names}. Add them, or fit again.",
-                file=samples.source,
-                names=listed(missing),
-            )
-        )
-    if series.first_slot + series.origins[-1] < model.trained_until:
-        raise InputError(
-            _(
-                "{file} ends before the readings that the model was fitted to. Use newer readings, or backtest.",
-                file=samples.source,
-            )
-        )
-    spacing = pd.Series(series.origins[-100:]).diff().quantile(0.25)
-    if spacing > 3:
-        raise InputError(
-            _(
-                "{file} is sampled less often than the model's step of {step}. Fit again.",
-                file=samples.source,
-                step=model.step.text(),
-            )
-        )
+def targets_in(samples: Samples, target: Names | None) -> list[str]:
+    """The table's own names for the targets, each once."""
+    wanted = as_names(target)
+    if not wanted:
+        raise InputError(_("Say what to forecast with `target`."))
+    names = [numeric_column(samples, name).name for name in wanted]
+    samples.require_time()
+    return list(dict.fromkeys(names))
+
+
+def require_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and (not isinstance(workers, Integral) or workers < 1):
+        raise InputError(_("`workers` takes a whole number from 1 up."))
+    if not isinstance(scheduler, str | None):
+        raise InputError(_("`scheduler` takes an address, such as 127.0.0.1:8786."))

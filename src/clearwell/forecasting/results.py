@@ -1,18 +1,20 @@
 """What `forecast` and `backtest` return."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Generic, Self
 
 import numpy as np
 import pandas as pd
 
 from clearwell.forecasting import simple
-from clearwell.forecasting.limits import LOW_IS_BAD, Alert, Watch, reliability
-from clearwell.forecasting.model import LEAST_TO_TRAIN, ForecastModel
-from clearwell.listings import number_text, time_text
+from clearwell.forecasting.forecaster import LEAST_TO_TRAIN, Fitted
+from clearwell.forecasting.headings import headings, subject_text
+from clearwell.forecasting.limits import LOW_IS_BAD, Alert, WarningLimit, reliability
+from clearwell.listings import Listing, number_text, time_text
 from clearwell.messages import _
 from clearwell.results import Result
+from clearwell.water.headings import indicator_name
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,13 @@ class Skill:
 
 
 @dataclass(repr=False)
-class _OfSeries(Result):
+class _OfSeries(Result, Generic[Fitted]):
     table: pd.DataFrame
     label: str
     station: str | None
-    model: ForecastModel
+    sample_type: str | None
+    limit: WarningLimit | None
+    model: Fitted
     history: pd.Series
     skill: Skill
     notes: list[str]
@@ -66,7 +70,14 @@ class _OfSeries(Result):
 
     @property
     def subject(self) -> str:
-        return _("{label} at {station}", label=self.label, station=self.station) if self.station else self.label
+        return subject_text(self.label, self.station, self.sample_type)
+
+    @property
+    def _limit_remarks(self) -> list[str]:
+        return [self.limit.remark(indicator_name(self.model.target))] if self.limit else []
+
+    def _listing(self, title: str, table: pd.DataFrame) -> Listing:
+        return Listing(title, table, headings(self.model.unit))
 
     @property
     def facts(self) -> Mapping[str, Any]:
@@ -74,12 +85,14 @@ class _OfSeries(Result):
             "target": self.model.target,
             "unit": self.model.unit,
             "station": self.station,
+            "sample_type": self.sample_type,
+            "limit": asdict(self.limit) if self.limit else None,
             "skill": asdict(self.skill),
         }
 
 
 @dataclass(repr=False)
-class Forecast(_OfSeries):
+class Forecast(_OfSeries[Fitted]):
     """`method` is "blend", or the simple answer that it fell back to.
 
     `held_out` is the recent record behind `skill`.
@@ -134,7 +147,8 @@ class Forecast(_OfSeries):
                 "The history has too little to learn from for this horizon, so this falls back to {answer}.",
                 answer=simple.described(self.method),
             )
-        return [*([self._outlook] if self.alert else []), method, self.skill.text, *self.cautions]
+        outlook = [self._outlook] if self.alert else []  # without a limit it is the headline
+        return [*outlook, *self._limit_remarks, method, self.skill.text, *self.cautions]
 
     @property
     def facts(self) -> Mapping[str, Any]:
@@ -146,14 +160,14 @@ class Forecast(_OfSeries):
                 "verdict": alert.verdict,
                 "p_exceed": alert.highest,
                 "first": first,
-                **asdict(alert.watch),
+                **asdict(alert.limit),
             }
         return facts
 
     @property
     def overview_row(self) -> dict[str, Any]:
         """This forecast in one row of plain values, for the overview of many."""
-        falls = self.alert.watch.high == np.inf if self.alert else self.model.target in LOW_IS_BAD
+        falls = self.limit.high == np.inf if self.limit else self.model.target in LOW_IS_BAD
         worst = float(self.table["forecast"].min() if falls else self.table["forecast"].max())
         row: dict[str, Any] = {}
         if alert := self.alert:
@@ -173,18 +187,22 @@ class Forecast(_OfSeries):
         }
 
     @property
-    def shown(self) -> pd.DataFrame:
-        return self.table.drop(columns="station", errors="ignore")
+    def listings(self) -> list[Listing]:
+        return [self._listing(_("Forecast"), self.table)]
+
+    @property
+    def on_screen(self) -> Listing:
+        """The headline has just named the station."""
+        return replace(self.listings[0], table=self.table.drop(columns=["station", "sample_type"], errors="ignore"))
 
 
 @dataclass(repr=False)
-class Backtest(_OfSeries):
+class Backtest(_OfSeries[Fitted]):
     """`last` is the reading at each row's origin."""
 
     kind = "backtest"
 
     last: np.ndarray
-    watch: Watch | None = None
     warning_scores: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -199,8 +217,8 @@ class Backtest(_OfSeries):
 
     @property
     def remarks(self) -> list[str]:
-        if self.watch is None or not self.skill.forecasts:
-            return self.cautions
+        if self.limit is None or not self.skill.forecasts:
+            return self._limit_remarks + self.cautions
         scores = self.warning_scores
         texts = [
             _(
@@ -209,7 +227,7 @@ class Backtest(_OfSeries):
                 "{misses:,}. "
                 "False alarms: {false_alarms:,}. New crossings warned of: {new_crossings_warned:,} of "
                 "{new_crossings:,}.",
-                range=self.watch.text,
+                range=self.limit.text,
                 **scores,
             )
         ]
@@ -221,23 +239,34 @@ class Backtest(_OfSeries):
                     step=self.model.step.text(),
                 )
             )
-        return texts + self.cautions
+        return self._limit_remarks + texts + self.cautions
 
     @property
     def facts(self) -> Mapping[str, Any]:
-        return {**super().facts, **({"warnings": self.warning_scores} if self.watch else {})}
+        facts = dict(super().facts)
+        if self.limit:
+            facts["warnings"] = self.warning_scores
+        return facts
 
     @property
     def overview_row(self) -> dict[str, Any]:
         return asdict(self.skill) | self.warning_scores | {"cautions": " ".join(self.cautions)}
 
     @property
-    def shown(self) -> pd.DataFrame:
+    def details(self) -> Mapping[str, pd.DataFrame]:
         steps = self.table.groupby("step").indices
-        return pd.DataFrame(
-            [{"step": step, **asdict(Skill.of(self.table.iloc[at], self.last[at]))} for step, at in steps.items()]
-        )
+        skills = [{"step": step, **asdict(Skill.of(self.table.iloc[at], self.last[at]))} for step, at in steps.items()]
+        details = {"by_step": pd.DataFrame(skills)}
+        if self.limit:
+            details["reliability"] = reliability(self.limit, self.table)
+        return details
 
     @property
-    def details(self) -> Mapping[str, pd.DataFrame]:
-        return {"by_step": self.shown} | ({"reliability": reliability(self.watch, self.table)} if self.watch else {})
+    def listings(self) -> list[Listing]:
+        titles = {"by_step": _("Errors by step"), "reliability": _("How often warnings came true")}
+        summaries = [self._listing(titles[name], table) for name, table in self.details.items()]
+        return [*summaries, self._listing(_("Every forecast"), self.table)]
+
+    @property
+    def on_screen(self) -> Listing:
+        return self.listings[0]

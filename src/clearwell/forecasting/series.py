@@ -16,13 +16,14 @@ from clearwell.messages import _, listed
 from clearwell.tables import Samples
 from clearwell.tables.flags import Flags
 from clearwell.tables.samples import Column
+from clearwell.water.headings import indicator_name
 
 LEAST_READINGS = 5
 MAX_SLOTS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Clock:
+class StandardTime:
     """Converts between the user's times and plain standard time, on which no hour repeats."""
 
     zone: tzinfo | None = None
@@ -35,12 +36,12 @@ class Clock:
         first = times.min().to_pydatetime()
         return cls(times.dt.tz, first.utcoffset() - (first.dst() or timedelta()))
 
-    def plain(self, times: pd.Series) -> np.ndarray:
-        if times.dt.tz is not None:
-            times = times.dt.tz_convert(timezone(self.ahead)) if self.zone else times
+    def from_local(self, times: pd.Series) -> np.ndarray:
+        if times.dt.tz is not None and self.zone:
+            times = times.dt.tz_convert(timezone(self.ahead))
         return times.dt.tz_localize(None).to_numpy("datetime64[us]")
 
-    def shown(self, times: np.ndarray) -> pd.DatetimeIndex:
+    def to_local(self, times: np.ndarray) -> pd.DatetimeIndex:
         index = pd.DatetimeIndex(times)
         return index.tz_localize(timezone(self.ahead)).tz_convert(self.zone) if self.zone else index
 
@@ -51,9 +52,10 @@ class Series:
 
     source: str
     station: str | None
+    sample_type: str | None
     target: Column
     step: Step
-    clock: Clock
+    standard_time: StandardTime
     first_slot: int
     values: np.ndarray
     read_at: np.ndarray  # when the slot's last reading of the target was taken
@@ -98,8 +100,8 @@ def make_series(
 ) -> Series:
     """Grid one station's samples. The step is found from the readings up to `settled_by`."""
     table = samples.table[samples.table["time"].notna()]
-    clock = Clock.of(table["time"]) if len(table) else Clock()
-    times = clock.plain(table["time"])
+    standard_time = StandardTime.of(table["time"]) if len(table) else StandardTime()
+    times = standard_time.from_local(table["time"])
     names = [name for name in samples.readings if name != target.name]
     # Sorting by value too makes the means of repeated readings the same in any order of rows.
     order = np.lexsort((table[target.name].to_numpy(float), times))
@@ -109,10 +111,15 @@ def make_series(
     past = np.unique(times[measured])
     _refuse_stray_times(samples.source, past)
     if settled_by is not None:
-        past = past[past <= clock.plain(pd.Series([settled_by]))[0]]
+        past = past[past <= standard_time.from_local(pd.Series([settled_by]))[0]]
     _require_readings(samples.source, target, len(past), settled_by)
     is_chosen = step is not None and not isinstance(step, Step)
-    grid = step if isinstance(step, Step) else Step.found_in(past) if step is None else Step.named(step)
+    if isinstance(step, Step):
+        grid = step
+    elif step is None:
+        grid = Step.found_in(past)
+    else:
+        grid = Step.named(step)
     slots = grid.slots(times)
     first = int(slots[measured][0])
     slots -= first
@@ -126,7 +133,8 @@ def make_series(
     counts = np.bincount(slots[measured], minlength=size)
     inside = (slots >= 0) & (slots < size)
     # A reading taken after the slot's last reading of the target is not yet known at that origin.
-    later = slots + (inside & (times > read_at[np.clip(slots, 0, size - 1)]))
+    is_late = inside & (times > read_at[np.clip(slots, 0, size - 1)])
+    later = np.where(is_late, slots + 1, slots)
     others = {
         name: _means(slots if name in known_ahead else later, table[name].to_numpy(float), size) for name in names
     }
@@ -146,9 +154,10 @@ def make_series(
     return Series(
         samples.source,
         station,
+        _sample_type(table),
         target,
         grid,
-        clock,
+        standard_time,
         first,
         gridded,
         read_at,
@@ -157,6 +166,12 @@ def make_series(
         last_row,
         flags.texts()[measured][-1],
     )
+
+
+def _sample_type(table: pd.DataFrame) -> str | None:
+    if "sample_type" not in table:
+        return None
+    return str(table["sample_type"].iloc[0]) or None
 
 
 def _means(slots: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
@@ -168,13 +183,16 @@ def _means(slots: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
 def _require_readings(source: str, target: Column, count: int, before: pd.Timestamp | None) -> None:
     if count >= LEAST_READINGS:
         return
-    blanks = {"file": source, "name": target.name, "count": count, "least": LEAST_READINGS}
+    blanks = {"file": source, "name": indicator_name(target.name), "count": count, "least": LEAST_READINGS}
     if before is None:
         raise InputError(
             _("{file} has too few usable rows: {count} dated readings of {name}, where {least} are needed.", **blanks)
         )
     raise InputError(
-        _("{file} has {count} readings of {name} up to `start`, where {least} are needed. Start later.", **blanks)
+        _(
+            "{file} has {count} readings of {name} up to `start`, where {least} are needed. Give a later `start`.",
+            **blanks,
+        )
     )
 
 

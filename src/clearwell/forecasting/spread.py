@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtrit
 
-from clearwell.forecasting.ledger import Verdicts
+from clearwell.forecasting.ledger import Ensemble
 
 WINDOW = 1500  # past errors
 LEVELS = np.r_[0.002, 0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99, 0.998]
@@ -18,7 +18,7 @@ _REFRESH = 8
 
 @dataclass(frozen=True)
 class Outlook:
-    """Arrays of [origin, step], in the warped unit. `chance` is that of a reading outside the limits."""
+    """Arrays of [origin, step], in the transformed unit. `chance` is that of a reading outside the limits."""
 
     forecast: np.ndarray
     lower: np.ndarray
@@ -27,12 +27,12 @@ class Outlook:
     errors_seen: np.ndarray
 
 
-def outlook(verdicts: Verdicts, rows: np.ndarray, choice: np.ndarray, limits: np.ndarray | None) -> Outlook:
+def outlook(ensemble: Ensemble, rows: np.ndarray, choice: np.ndarray, limits: np.ndarray | None) -> Outlook:
     """Issue forecasts at `rows` of the ledger. `choice` names the candidate for each of them and each step."""
     result = Outlook(*(np.full(choice.shape, np.nan) for _field in range(5)))
     for candidate in np.unique(choice):
-        centres = verdicts.candidate(candidate)
-        for step, (offsets, seen) in enumerate(_offsets(verdicts, centres, rows)):
+        centres = ensemble.candidate(candidate)
+        for step, (offsets, seen) in enumerate(_offsets(ensemble, centres, rows)):
             chosen = choice[:, step] == candidate
             centre = centres[rows[chosen], step]
             quantiles = centre[:, None] + offsets[chosen]
@@ -46,15 +46,15 @@ def outlook(verdicts: Verdicts, rows: np.ndarray, choice: np.ndarray, limits: np
     return result
 
 
-def _offsets(verdicts: Verdicts, centres: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _offsets(ensemble: Ensemble, centres: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield, step by step, the quantiles of the error at each of `rows`, and how many past errors gave them."""
-    ledger = verdicts.ledger
+    ledger = ensemble.ledger
     scale = ledger.roughness.astype(float)
     scores = (ledger.observed - centres) / scale[:, None]
     nearer = np.full((len(rows), len(LEVELS)), np.nan)
     for step in range(scores.shape[1]):
         scored = ~np.isnan(scores[:, step])
-        seen = np.searchsorted(verdicts.known_from[scored, step], rows, side="right")
+        seen = np.searchsorted(ensemble.known_from[scored, step], rows, side="right")
         quantiles = _running_quantiles(scores[scored, step], seen)
         # A step beyond what the history can test gets the step before it, widened as a random walk would be.
         widened = nearer * np.sqrt((step + 1) / max(step, 1))

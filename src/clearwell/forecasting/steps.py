@@ -98,12 +98,8 @@ class Step(Stored):
         # Repeat samples, taken minutes apart on one visit, are not the schedule.
         gaps = gaps[gaps > np.quantile(gaps, 0.8) / 100]
         typical = float(np.quantile(gaps, 0.4, method="nearest"))
-        if typical >= 0.75 * DAY:
-            gaps = (
-                np.diff(np.unique(_seconds(times) // DAY)) * DAY
-                if times[-1] - times[0] >= np.timedelta64(2, "D")
-                else gaps
-            )
+        if typical >= 0.75 * DAY and times[-1] - times[0] >= np.timedelta64(2, "D"):
+            gaps = np.diff(np.unique(_seconds(times) // DAY)) * DAY
         commonest = _commonest(np.maximum(np.round(gaps / 60), 1).astype(int) * 60)
         regular = np.mean(np.abs(gaps - commonest) < 30) >= 0.35 and np.mean((gaps + 30) % commonest < 60) >= 0.85
         if typical > 21 * DAY and not (regular and commonest in (21 * DAY, 28 * DAY) and len(gaps) > 3):
@@ -142,8 +138,8 @@ class Step(Stored):
         days = seconds // DAY
         turns = np.exp(2j * np.pi * (_seconds(times) // DAY) / days)  # the mean day of the cycle, around a circle
         middle = round(np.angle(turns.sum()) * days / (2 * np.pi))
-        clock = _habit(_seconds(times) % DAY)
-        return cls(seconds=seconds, shift=(middle - days // 2) * DAY, offset=days // 2 * DAY + clock)
+        time_of_day = _habit(_seconds(times) % DAY)
+        return cls(seconds=seconds, shift=(middle - days // 2) * DAY, offset=days // 2 * DAY + time_of_day)
 
     @classmethod
     def _monthly(cls, times: np.ndarray, months: int) -> Self:
@@ -185,4 +181,5 @@ def _commonest(values: np.ndarray) -> int:
 
 def _habit(values: np.ndarray) -> int:
     """The value that half or more share, or else 0."""
-    return commonest if np.mean(values == (commonest := _commonest(values))) >= 0.5 else 0
+    commonest = _commonest(values)
+    return commonest if np.mean(values == commonest) >= 0.5 else 0

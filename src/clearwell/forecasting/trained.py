@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from math import ceil
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -40,8 +41,8 @@ _MEDIAN_TREES = _TREES | {
 
 
 @dataclass(frozen=True)
-class Lessons:
-    """Training rows. `changes` is [origin, step], with NaN where the outcome is unknown."""
+class TrainingSet:
+    """`changes` is [origin, step], with NaN where the outcome is unknown."""
 
     features: Features
     changes: np.ndarray
@@ -63,19 +64,19 @@ class Trained(Stored):
     linear: Array
 
     @classmethod
-    def fit(cls, lessons: Lessons, seed: int) -> Self:
-        known = ~np.isnan(lessons.changes)
-        sizes = np.abs(np.nan_to_num(lessons.changes)).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    def fit(cls, training: TrainingSet, seed: int) -> Self:
+        known = ~np.isnan(training.changes)
+        sizes = np.abs(np.nan_to_num(training.changes)).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
         typical = np.where(sizes > 0, sizes, sizes.max() or 1.0)
-        lessons = Lessons(lessons.features, lessons.changes / typical, lessons.weight / lessons.weight.mean())
+        training = TrainingSet(training.features, training.changes / typical, training.weight / training.weight.mean())
         tasks: dict[str, Callable[[], Any]] = {
-            "trees": lambda: _fit_trees(lessons, typical, True, seed),
-            "median_trees": lambda: _fit_trees(lessons, typical, False, seed),
+            "trees": lambda: _fit_trees(training, typical, True, seed),
+            "median_trees": lambda: _fit_trees(training, typical, False, seed),
         }
         with single_threaded_blas(), ThreadPoolExecutor(2) as pool:
             running = {name: pool.submit(task) for name, task in tasks.items()}
-            network_scaler, network = _fit_network(lessons, seed)
-            linear_scaler, linear = _fit_linear(lessons, typical, seed)
+            network_scaler, network = _fit_network(training, seed)
+            linear_scaler, linear = _fit_linear(training, typical, seed)
             trees = {name: future.result() for name, future in running.items()}
         return cls(
             typical=typical,
@@ -93,9 +94,9 @@ class Trained(Stored):
     def predict(self, features: Features) -> np.ndarray:
         """Return changes as [origin, step, member]."""
         rows = max(1, 50_000 // len(self.typical))
-        pieces = [features.take(slice(at, at + rows)) for at in range(0, len(features.moves), rows)]
+        chunks = [features.take(slice(at, at + rows)) for at in range(0, len(features.moves), rows)]
         with single_threaded_blas(), ThreadPoolExecutor(2) as pool:
-            return np.concatenate(list(pool.map(self._predict, pieces))) * self.typical[:, None]
+            return np.concatenate(list(pool.map(self._predict, chunks))) * self.typical[:, None]
 
     def _predict(self, features: Features) -> np.ndarray:
         shape, roughness = features.paths.shape[:2], features.roughness[:, None]
@@ -114,8 +115,8 @@ class Trained(Stored):
 def _wide(features: Features) -> np.ndarray:
     """One row per origin. Paths repeat after a cycle, and a long cycle is thinned."""
     steps = min(features.paths.shape[1], features.cycle)
-    paths = features.paths[:, : steps : -(-steps // 24)]
-    foreseen = features.foreseen[:, :: -(-features.paths.shape[1] // 24), ::2]
+    paths = features.paths[:, : steps : ceil(steps / 24)]
+    foreseen = features.foreseen[:, :: ceil(features.paths.shape[1] / 24), ::2]
     return np.hstack([features.moves, features.context, *(part.reshape(len(part), -1) for part in (paths, foreseen))])
 
 
@@ -135,23 +136,23 @@ def _stacked(
     return np.hstack(parts, dtype=np.float32)
 
 
-def _some_rows(lessons: Lessons, rng: np.random.Generator) -> np.ndarray:
-    rows, steps = lessons.changes.shape
+def _some_rows(training: TrainingSet, rng: np.random.Generator) -> np.ndarray:
+    rows, steps = training.changes.shape
     return rng.permutation(rows)[: min(_MOST_ROWS, max(_MOST_TARGETS // steps, 1000))]
 
 
-def _fit_network(lessons: Lessons, seed: int) -> tuple[Scaler, Networks]:
+def _fit_network(training: TrainingSet, seed: int) -> tuple[Scaler, Networks]:
     """Three swarm-started networks, from lightly to heavily decayed."""
-    table = _wide(lessons.features)
+    table = _wide(training.features)
     scaler = Scaler.standard(table)
-    x, y = scaler.apply(table).astype(np.float32), np.nan_to_num(lessons.changes).astype(np.float32)
-    weight = (~np.isnan(lessons.changes) * lessons.weight[:, None]).astype(np.float32)
+    x, y = scaler.apply(table).astype(np.float32), np.nan_to_num(training.changes).astype(np.float32)
+    weight = np.where(np.isnan(training.changes), 0, training.weight[:, None]).astype(np.float32)
     network = BPNetwork(x.shape[1], 12, y.shape[1], linear_path=True)
     space = network.start_space()
     space = SearchSpace(space.centre, 0.15 * space.spread)
     rng, trained = np.random.default_rng(seed), []
     for decay in (12, 24, 60):
-        rows = _some_rows(lessons, rng)
+        rows = _some_rows(training, rng)
         few = rows[:500]  # enough to pick a start
         start = Objective(network, x[few], y[few], weight[few], "huber", decay * len(few) / len(rows), _HUBER)
         found, searched = train(start, rng, Swarm(size=20, steps=30), None, space=space)
@@ -161,28 +162,28 @@ def _fit_network(lessons: Lessons, seed: int) -> tuple[Scaler, Networks]:
     return scaler, Networks.of(network, trained)
 
 
-def _fit_trees(lessons: Lessons, typical: np.ndarray, in_roughness: bool, seed: int) -> Trees:
-    origin, step = np.nonzero(~np.isnan(lessons.changes))
+def _fit_trees(training: TrainingSet, typical: np.ndarray, in_roughness: bool, seed: int) -> Trees:
+    origin, step = np.nonzero(~np.isnan(training.changes))
     some = np.random.default_rng(seed).permutation(len(origin))[:_MOST_STACKED_ROWS]
     origin, step = origin[some], step[some]
-    unit = lessons.features.roughness[origin] if in_roughness else 1.0
-    x = _stacked(lessons.features, typical, in_roughness, origin, step)
+    unit = training.features.roughness[origin] if in_roughness else 1.0
+    x = _stacked(training.features, typical, in_roughness, origin, step)
     settings = _SMOOTH_TREES if in_roughness else _MEDIAN_TREES
-    return Trees.fit(x, lessons.changes[origin, step] / unit, lessons.weight[origin] * unit, seed, **settings)
+    return Trees.fit(x, training.changes[origin, step] / unit, training.weight[origin] * unit, seed, **settings)
 
 
-def _fit_linear(lessons: Lessons, typical: np.ndarray, seed: int) -> tuple[Scaler, np.ndarray]:
+def _fit_linear(training: TrainingSet, typical: np.ndarray, seed: int) -> tuple[Scaler, np.ndarray]:
     """One robust ridge regression per step."""
-    features, steps = lessons.features, len(typical)
-    rows = _some_rows(lessons, np.random.default_rng(seed))
+    features, steps = training.features, len(typical)
+    rows = _some_rows(training, np.random.default_rng(seed))
     width = -1 - features.phases.shape[2]  # a phase or a step is a label, which a line cannot use
     scaler = Scaler.standard(_stacked(features, typical, True, rows, rows % steps)[:, :width])
     coefficients = np.zeros((steps, len(scaler.centre) + 1))
     for step in range(steps):
-        known = rows[~np.isnan(lessons.changes[rows, step])]
+        known = rows[~np.isnan(training.changes[rows, step])]
         if len(known):
             x = scaler.apply(_stacked(features, typical, True, known, np.full(len(known), step))[:, :width])
             unit = features.roughness[known]
-            y = lessons.changes[known, step] / unit
-            coefficients[step] = robust_ridge(x, y, lessons.weight[known] * unit, penalty=60, delta=_HUBER)
+            y = training.changes[known, step] / unit
+            coefficients[step] = robust_ridge(x, y, training.weight[known] * unit, penalty=60, delta=_HUBER)
     return scaler, coefficients

@@ -3,14 +3,14 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from clearwell.forecasting import Forecast
-from clearwell.forecasting.limits import Watch
+from clearwell.forecasting import Forecast, ForecastModel
+from clearwell.forecasting.limits import WarningLimit
 from clearwell.messages import _
 from clearwell.reports.drawing import BLUE, INK, ORANGE, add_band, add_limit, add_line, new_figure, training_figure
 
 
-def figures(result: Forecast) -> list[go.Figure]:
-    table, watch = result.table, result.alert.watch if result.alert else None
+def figures(result: Forecast[ForecastModel]) -> list[go.Figure]:
+    table, limit = result.table, result.limit
     ahead = new_figure(_("Forecast"), y=result.label, height=420)
     recent = result.history.tail(max(8 * len(table), 40))
     # The band opens from the last reading.
@@ -22,14 +22,16 @@ def figures(result: Forecast) -> list[go.Figure]:
     history = new_figure(_("Whole history"), y=result.label, height=300)
     add_line(history, result.history.index, result.history, _("Readings"), INK)
     for figure in (ahead, history):
-        add_watch(figure, watch)
+        add_limits(figure, limit)
     made = [ahead, history, record_figure(result.held_out, result.label, result.model.step.text(), 1)]
     members = result.model.members
     return [*made, training_figure(members.curves)] if members else made
 
 
-def add_watch(figure: go.Figure, watch: Watch | None) -> None:
-    for value in (watch.low, watch.high) if watch else ():
+def add_limits(figure: go.Figure, limit: WarningLimit | None) -> None:
+    if limit is None:
+        return
+    for value in (limit.low, limit.high):
         add_limit(figure, value, _("Limit {value:g}", value=value))
 
 
