@@ -1,4 +1,5 @@
 import json
+from inspect import signature
 from math import inf, nan
 
 import numpy as np
@@ -208,7 +209,6 @@ def test_steady_water_does_not_hand_control_back(models):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("set_point", 2),
         ("setpoint", -1),
         ("setpoint", "1.5"),
         ("alarm_above", 1),
@@ -225,6 +225,17 @@ def test_a_wrong_setting_is_refused_by_name_and_changes_nothing(models, name, va
     with pytest.raises(InputError, match=name):
         controller.change(**{name: value})
     assert controller.settings == before
+
+
+def test_a_change_leaves_the_other_settings_and_knows_its_names(models):
+    controller = Controller(models["alum"], **ALUM | {"alarm_above": 4})
+    controller.change(setpoint=1)
+    assert (controller.setpoint, controller.alarm_above) == (1, 4)
+    controller.change(alarm_above=None)
+    assert controller.alarm_above == 2
+    with pytest.raises(TypeError, match="set_point"):
+        controller.change(set_point=2)
+    assert list(signature(Controller.change).parameters) == list(signature(Controller.__init__).parameters)
 
 
 def test_a_state_of_another_layout_is_refused(models):

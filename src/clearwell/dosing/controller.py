@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from math import exp, inf, isfinite, log, nan
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -79,11 +80,49 @@ class Controller:
             alarm_below=alarm_below,
         )
 
-    def change(self, model: DoseModel | None = None, **changes: Any) -> None:
-        """Change the model or any setting, with no bump in the dose."""
+    def change(
+        self,
+        model: DoseModel | None = None,
+        *,
+        setpoint: float | EllipsisType = ...,
+        limits: tuple[float, float] | EllipsisType = ...,
+        dead_time: Duration | EllipsisType = ...,
+        lag: Duration | EllipsisType = ...,
+        delay: Duration | EllipsisType = ...,
+        mixing: Duration | EllipsisType = ...,
+        pump_lag: Duration | EllipsisType = ...,
+        rate_limit: float | EllipsisType | None = ...,
+        trim: tuple[float, float] | EllipsisType = ...,
+        gain: float | EllipsisType = ...,
+        flat_after: Duration | EllipsisType = ...,
+        oldest: Duration | EllipsisType = ...,
+        alarm_above: float | EllipsisType | None = ...,
+        alarm_below: float | EllipsisType | None = ...,
+    ) -> None:
+        """Change the model or any setting, with no bump in the dose.
+
+        A setting that is left out stays as it is. None gives the rate limit or an alarm's level its default again.
+        """
+        given = {
+            "setpoint": setpoint,
+            "limits": limits,
+            "dead_time": dead_time,
+            "lag": lag,
+            "delay": delay,
+            "mixing": mixing,
+            "pump_lag": pump_lag,
+            "rate_limit": rate_limit,
+            "trim": trim,
+            "gain": gain,
+            "flat_after": flat_after,
+            "oldest": oldest,
+            "alarm_above": alarm_above,
+            "alarm_below": alarm_below,
+        }
+        changes = {name: value for name, value in given.items() if value is not ...}
         model, state = model or self.model, self._state
         if (chemical := getattr(model, "chemical", None)) is None:
-            raise InputError(_('The model does not say what it doses. Fit it with chemical="coagulant" or "ozone".'))
+            raise InputError(_("The model does not say what it doses. Fit it again, with its chemical named."))
         settings = LoopSettings.of(self.settings | changes, chemical)
         if model is not self.model:
             state.anchor, state.usual_feed_forward, state.trim.needs_jar_test = 1, None, False
@@ -140,10 +179,17 @@ class Controller:
         require_near(anchor, dose, state.feed_forward)
         state.anchor, state.feed_forward, state.usual_feed_forward = anchor, dose, dose
         state.trim, state.pump.withheld = Trim(error=state.trim.error), 0
-        is_on_its_way = state.dose is not None and state.blocked * (dose - state.dose) > 0  # at the rate limit
-        state.taken_over, state.beyond_trim_until, state.transfer = None, 0, "nowhere" if is_on_its_way else "easing"
+        state.taken_over, state.beyond_trim_until = None, 0
+        state.transfer = "nowhere" if self._is_held_back_from(dose) else "easing"
         if state.hold:
             state.hold.integral = 0
+
+    def _is_held_back_from(self, dose: float) -> bool:
+        """Whether the dose is already on its way there, as fast as the rate limit allows."""
+        state = self._state
+        if state.dose is None:
+            return False
+        return (state.blocked > 0 and dose > state.dose) or (state.blocked < 0 and dose < state.dose)
 
     def confirm(self, name: str) -> None:
         """Believe a signal that is held after a sudden step: a person has found its new level true."""
@@ -346,5 +392,5 @@ def _seconds(time: Any) -> float:
         return as_number(time)
     try:
         return pd.Timestamp(time).timestamp()
-    except (ValueError, TypeError, OverflowError):
+    except (ValueError, TypeError, OverflowError):  # no time: the dose is held, and the "clock" limit says why
         return nan

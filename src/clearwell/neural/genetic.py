@@ -66,7 +66,8 @@ class Genetic(BaseEstimator):
             mutating = adaptive_rate(shares[parents.ravel()], shares, mutation)
 
         mothers, fathers = population[parents]
-        exchanged = (rng.random(pairs) * (rng.random(pairs) < mixing)).astype(np.float32)[:, None] * (fathers - mothers)
+        shares, is_crossed = rng.random(pairs), rng.random(pairs) < mixing
+        exchanged = np.where(is_crossed, shares, 0).astype(np.float32)[:, None] * (fathers - mothers)
         children = np.vstack([mothers + exchanged, fathers - exchanged])
 
         mutants = np.flatnonzero(rng.random(2 * pairs) < mutating)

@@ -1,7 +1,7 @@
 """A control loop's settings, checked, with durations in seconds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from math import inf
 from numbers import Real
 from typing import Any, Self
@@ -10,7 +10,7 @@ import numpy as np
 
 from clearwell.durations import duration_seconds
 from clearwell.errors import InputError
-from clearwell.messages import _, listed
+from clearwell.messages import _
 
 _DURATIONS = ("dead_time", "lag", "delay", "mixing", "pump_lag", "flat_after", "oldest")
 _WITH_DEFAULTS = ("rate_limit", "alarm_above", "alarm_below")
@@ -35,11 +35,6 @@ class LoopSettings:
 
     @classmethod
     def of(cls, given: Mapping[str, Any], chemical: str) -> Self:
-        names = [field.name for field in fields(cls)]
-        if unknown := [name for name in given if name not in names]:
-            raise InputError(
-                _("There is no setting {name}. The settings are: {names}.", name=unknown[0], names=listed(names, 20))
-            )
         _require_numbers(given)
         (low, high), setpoint = given["limits"], given["setpoint"]
         defaults = {
