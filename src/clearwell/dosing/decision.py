@@ -60,7 +60,7 @@ class Decision:
             parts.append(_("x {factor:.2f} by the outlet alone", factor=self.stand_in))
         if self.make_up != 1:
             parts.append(_("x {factor:.2f} for the pump", factor=self.make_up))
-        parts += map(_limit_text, self.limits)
+        parts += [limit_texts()[limit] for limit in self.limits]
         for name, fault in self.faults.items():
             parts.append(_("bad signal: {name} ({fault})", name=titles.get(name, name), fault=fault_text(fault)))
         if self.needs_jar_test:
@@ -70,7 +70,7 @@ class Decision:
         return _("; ").join(parts)
 
 
-def _limit_text(limit: str) -> str:
+def limit_texts() -> dict[str, str]:
     return {
         "low": _("at the lower limit"),
         "high": _("at the upper limit"),
@@ -82,4 +82,4 @@ def _limit_text(limit: str) -> str:
         "stopped": _("the flow has stopped, so the loop is frozen"),
         "starting": _("it flows again, and the loop restarts if that lasts for two minutes"),
         "clock": _("the clock did not advance, so the dose is held"),
-    }[limit]
+    }

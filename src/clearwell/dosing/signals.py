@@ -15,6 +15,7 @@ class Signal(NamedTuple):
 
 
 def as_number(value: Any) -> float:
+    """NaN for whatever a plant or a person gives in place of a number."""
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):
@@ -28,6 +29,10 @@ def good_value(reading: Any) -> float:
 
 
 def fault_text(fault: str) -> str:
+    return fault_texts()[fault]
+
+
+def fault_texts() -> dict[str, str]:
     return {
         "missing": _("missing"),
         "status": _("bad status"),
@@ -39,4 +44,4 @@ def fault_text(fault: str) -> str:
         "step": _("sudden step"),
         "noisy": _("noisy"),
         "unfamiliar": _("far outside the model's records"),
-    }[fault]
+    }

@@ -110,14 +110,15 @@ async def run_demo(protocol: str, cycles: int | None, log: Path, say: Callable[[
         say(
             _(
                 "The plant is simulated. It is served over {protocol} on loopback, and logged to {log}.",
-                protocol=protocol,
+                protocol={"modbus": "Modbus", "opcua": "OPC UA"}[protocol],
                 log=log,
             )
         )
 
         async def between() -> None:
-            for loop in plant.setup.config.loops if cycles and service.cycles == 6 else ():
-                service.request({"by": "demo script", "action": "mode", "subject": loop, "value": "auto"})
+            if cycles and service.cycles == 6:
+                for loop in plant.setup.config.loops:
+                    service.request({"by": "demo script", "action": "mode", "subject": loop, "value": "auto"})
             await plant.advance()
 
         await service.run(cycles, 0 if cycles else _WATCHED_PACE, between)

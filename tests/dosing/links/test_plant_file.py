@@ -75,7 +75,7 @@ MISTAKES = [
     (", bit = 0", "", "a bit for every signal. These have none: turbidity."),
     ("check = 0", "", "lacks: plc.check."),
     ('outlet = "settled"', 'outlet = "clear"', "needs [signals.clear]"),
-    ("flow = {", "inflow = {", "needs [signals.flow]. If the PLC has no such signal, fit the model without it"),
+    ("flow = {", "inflow = {", "needs [signals.flow]. If the PLC has no such signal, fit the model again"),
 ]
 OPCUA_MISTAKES = [
     ("opc.tcp://", "opc.tcp://me:secret@", "no name or password"),

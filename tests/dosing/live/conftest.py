@@ -131,6 +131,19 @@ class Works:
         return self.through_inbox(inbox.ask, self.plant, "operator", *request, **options)
 
     @contextmanager
+    def log_read_only(self):
+        """Permissions do not bind an administrator, so SQLite itself is told."""
+        connect = sqlite3.connect
+
+        def for_reading(path, **more):
+            return connect(f"{path.as_uri()}?mode=ro", uri=True, **more)
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sqlite3, "connect", for_reading)
+            self.service._recorder._log._database.execute("PRAGMA query_only = ON")
+            yield
+
+    @contextmanager
     def log_locked(self):
         with closing(sqlite3.connect(max(parts(self.log).items())[1])) as blocker:
             blocker.execute("BEGIN EXCLUSIVE")

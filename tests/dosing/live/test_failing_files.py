@@ -25,7 +25,7 @@ def locked(works):
 @contextmanager
 def disk_full(works):
     """No file can grow past its first kilobytes, which is as the system's limit on a file's size has it."""
-    resource = pytest.importorskip("resource")
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size to set")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
     try:
@@ -36,6 +36,8 @@ def disk_full(works):
 
 @contextmanager
 def folder_gone(works):
+    if sys.platform == "win32":  # though Wine would
+        pytest.skip("Windows moves no folder that has an open file")
     away = works.log.parent.rename(works.folder / "away")
     yield
     away.rename(works.log.parent)
@@ -43,16 +45,15 @@ def folder_gone(works):
 
 @contextmanager
 def read_only(works):
-    """Permissions do not bind an administrator, so SQLite itself is told."""
-    connect = sqlite3.connect
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sqlite3, "connect", lambda path, **more: connect(f"{path.as_uri()}?mode=ro", uri=True, **more))
-        works.service._recorder._log._database.execute("PRAGMA query_only = ON")
+    with works.log_read_only():
         yield
 
 
-@pytest.mark.parametrize("failure", [locked, disk_full, folder_gone, read_only])
-def test_without_a_log_the_status_is_true_and_no_alarm_is_forgotten(works, failure):
+@pytest.mark.parametrize(
+    ("failure", "reason"),
+    [(locked, "has locked it"), (disk_full, "the disk"), (folder_gone, "its folder"), (read_only, "it is read-only")],
+)
+def test_without_a_log_the_status_is_true_and_no_alarm_is_forgotten(works, failure, reason):
     works.start().wire.cut()
     works.cycles(1)
     works.wire.mend()
@@ -73,6 +74,7 @@ def test_without_a_log_the_status_is_true_and_no_alarm_is_forgotten(works, failu
     assert works.alarms == {"link": False, "log": False, "writer": False}
     assert [event["alarm"] for event in works.events("raised")] == ["link", "log", "writer"]
     assert [event["cause"] for event in works.events("mode")] == ["log", "log"]
+    assert any(reason in text for text in works.texts)
     assert "set Coagulant to auto" in works.send("mode", "alum", "auto")
 
 
@@ -101,7 +103,7 @@ def test_a_deleted_log_is_begun_again_with_the_anchors_and_alarms(works):
 
 def test_a_service_does_not_start_without_its_log(works):
     works.start().go_auto().kill()
-    with works.log_locked(), pytest.raises(InputError, match="cannot be written: database is locked"):
+    with works.log_locked(), pytest.raises(InputError, match="cannot be written: another program has locked it"):
         works.start()
     with FileLock(beside(works.log, "lock")):  # as while the next one tries
         assert works.modes == {"stopped"}

@@ -12,11 +12,10 @@ from clearwell.dosing.live.log import entries_between
 
 
 def without_log(works, chance):
-    away = works.log.parent.rename(works.folder / "away")
-    if chance.random() < 0.5:
-        works.ask("mode", "ozone", "advisory")
-    works.cycles(chance.randrange(3))
-    away.rename(works.log.parent)
+    with works.log_read_only():
+        if chance.random() < 0.5:
+            works.ask("mode", "ozone", "advisory")
+        works.cycles(chance.randrange(3))
     works.cycles(1)
 
 

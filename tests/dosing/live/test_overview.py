@@ -97,4 +97,4 @@ def test_a_link_that_is_back_is_not_said_to_be_down(works):
 
 def test_the_status_table_tells_a_command_from_advice(works):
     works.start().ask("mode", "alum", "auto")
-    assert ["commanded" in cell for cell in seen(works).shown["advice"]] == [True, False]
+    assert ["commanded" in cell for cell in seen(works).listings[0].table["advice"]] == [True, False]

@@ -46,12 +46,11 @@ def test_a_loop_that_its_model_hands_back_does_not_blame_the_signals(works):
 
 def test_alarms_that_come_while_the_log_is_away_are_kept(works):
     works.start()
-    away = works.log.parent.rename(works.folder / "away")
-    works.plc.bad.add("temp")
-    works.cycles(5)
-    works.plc.bad.clear()
-    works.cycles(40)
-    away.rename(works.log.parent)
+    with works.log_read_only():
+        works.plc.bad.add("temp")
+        works.cycles(5)
+        works.plc.bad.clear()
+        works.cycles(40)
     works.cycles(1)
     works.kill()
     assert works.start().alarms["signal:temp"] is False

@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from clearwell.dosing.live.file_faults import fault_reason
 from clearwell.errors import InputError
 from clearwell.messages import _
 
@@ -43,7 +44,7 @@ def _content(path: Path, key: str) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise InputError(_("{path} cannot be opened: {reason}.", path=path, reason=error.strerror)) from None
+        raise InputError(_("{path} cannot be opened: {reason}.", path=path, reason=fault_reason(error))) from None
 
 
 def _certificate(path: Path, key: str) -> x509.Certificate:

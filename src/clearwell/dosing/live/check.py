@@ -13,11 +13,13 @@ from clearwell.dosing.decision import FAR, Decision
 from clearwell.dosing.live.addresses import manual_number_hint
 from clearwell.dosing.live.byte_order import makes_sense
 from clearwell.dosing.live.config import Config, Setup, conversions
+from clearwell.dosing.live.description import describe
 from clearwell.dosing.live.link_faults import explained
 from clearwell.dosing.live.links import Link, LinkError
+from clearwell.dosing.live.names import Names
 from clearwell.dosing.live.settings import Modbus
-from clearwell.dosing.live.tags import Reading
-from clearwell.listings import number_text
+from clearwell.dosing.live.tags import Reading, Tag
+from clearwell.listings import Heading, Listing, number_text
 from clearwell.messages import _, listed, ngettext
 from clearwell.results import Result
 
@@ -32,6 +34,7 @@ class PlantCheck(Result):
     kind = "drawn"
 
     config: Config
+    names: Names
     readings: dict[str, Reading]
     advice: list[str]
     failure: LinkError | None = None
@@ -86,22 +89,47 @@ class PlantCheck(Result):
         return pd.DataFrame(rows, columns=["tag", "address", "value", "unit", "problem"])
 
     @property
-    def shown(self) -> pd.DataFrame:
+    def listings(self) -> list[Listing]:
+        table = self._read_so
+        table["problem"] = [_problem_text(reading) for reading in self.readings.values()]
+        table.insert(0, "signal", [self.names.signal(name) if ":" not in name else "" for name in self.readings])
+        return [Listing(_("Tags"), table, self._headings)]
+
+    @property
+    def on_screen(self) -> Listing:
         """A problem has a number here, and its words under the table."""
-        table, readings = self.table, self.readings.values()
+        table, headings = self._read_so, self._headings
         marks = {flaw: f"[{number}]" for number, flaw in enumerate(self._flaws, start=1)}
-        columns = {
-            _("Tag"): table["tag"],
-            _("Address"): table["address"],
-            _("Value"): [_value_text(reading.value) for reading in readings],
+        table["problem"] = [_problem_mark(reading, marks) for reading in self.readings.values()]
+        # Titled columns, since a terminal in English would show keys, and one title is the setting to copy.
+        return Listing(_("Tags"), table.rename(columns=lambda name: headings[name].text), {})
+
+    @property
+    def _read_so(self) -> pd.DataFrame:
+        tags, readings = self.config.tags, self.readings
+        table = self.table.drop(columns="problem")
+        table["address"] = [_address_text(tags[name]) for name in readings]
+        table["value"] = [_value_text(reading.value) for reading in readings.values()]
+        if self._better_order:
+            table.insert(3, "reordered", [_value_text(reading.reordered) for reading in readings.values()])
+        return table
+
+    @property
+    def _headings(self) -> dict[str, Heading]:
+        return {
+            "signal": Heading(_("Signal")),
+            "tag": Heading(_("Tag")),
+            "address": Heading(_("Address")),
+            "value": Heading(_("Value")),
+            "reordered": Heading(_("With {setting}", setting=self._better_order)),
+            "unit": Heading(_("Unit")),
+            "problem": Heading(_("Problem")),
         }
-        if swapped := [reading for reading in readings if reading.flaw == "word_order"]:
-            columns[_("With {setting}", setting=swapped[0].evidence)] = [
-                _value_text(reading.reordered) for reading in readings
-            ]
-        columns[_("Unit")] = table["unit"]
-        columns[_("Problem")] = [_problem_text(reading, marks) for reading in readings]
-        return pd.DataFrame(columns)
+
+    @property
+    def _better_order(self) -> str:
+        """The setting with which the values would make sense, if the byte order is wrong."""
+        return next((reading.evidence for reading in self.readings.values() if reading.flaw == "word_order"), "")
 
     @property
     def _flaws(self) -> list[str]:
@@ -129,7 +157,17 @@ def _value_text(value: float) -> str:
     return f"{value:.0f}" if float(value).is_integer() and abs(value) < 1e10 else f"{value:.6g}"
 
 
-def _problem_text(reading: Reading, marks: Mapping[str, str]) -> str:
+def _address_text(tag: Tag) -> str:
+    return _("input {at}", at=tag.at) if tag.table == "input" else tag.address
+
+
+def _problem_text(reading: Reading) -> str:
+    if not reading.flaw:
+        return ""
+    return " ".join(explained(reading.flaw, reading.evidence))
+
+
+def _problem_mark(reading: Reading, marks: Mapping[str, str]) -> str:
     if not reading.flaw:
         return ""
     if reading.flaw == "word_order":  # its evidence heads a column
@@ -145,10 +183,14 @@ async def check(setup: Setup) -> PlantCheck:
         if "plc:clock" in readings and not readings["plc:clock"].flaw:
             readings["plc:clock"] = await _watched_clock(link, readings["plc:clock"])
     except LinkError as error:
-        return PlantCheck(setup.config, {}, [], error)
+        return PlantCheck(setup.config, _names(setup), {}, [], error)
     finally:
         await link.close()
     return _judged(setup, readings)
+
+
+def _names(setup: Setup) -> Names:
+    return Names(describe(setup.config, setup.models))
 
 
 def _judged(setup: Setup, readings: dict[str, Reading]) -> PlantCheck:
@@ -176,12 +218,12 @@ def _judged(setup: Setup, readings: dict[str, Reading]) -> PlantCheck:
         if not refused:
             advice += _advice(setup, name, decision, values)
             obstacles += _obstacles(setup, name, decision)
-    return PlantCheck(setup.config, readings, advice, obstacles=obstacles)
+    return PlantCheck(setup.config, _names(setup), readings, advice, obstacles=obstacles)
 
 
 def _obstacles(setup: Setup, name: str, decision: Decision) -> Iterator[str]:
     loop = setup.config.loops[name]
-    title, (low, high) = loop.title or f"loops.{name}", loop.limits
+    title, (low, high) = _names(setup).loop(name), loop.limits
     if decision.needed > high or decision.needed < low / FAR:  # clear water often needs less than the least dose
         yield _(
             "{loop}: the model's {dose} mg/L is outside the limits, {low:g} to {high:g}. Check them, and each "
@@ -211,7 +253,8 @@ async def _watched_clock(link: Link, first: Reading) -> Reading:
 
 def _advice(setup: Setup, name: str, decision: Decision, values: Mapping[str, float]) -> Iterator[str]:
     loop, model = setup.config.loops[name], setup.models[name]
-    title, dose = loop.title or f"loops.{name}", number_text(decision.needed)
+    names = _names(setup)
+    title, dose = names.loop(name), number_text(decision.needed)
     if "stopped" in decision.limits:
         yield _("{loop}: no water flows, so the model cannot be compared with the dose in use.", loop=title)
         return
@@ -234,6 +277,6 @@ def _advice(setup: Setup, name: str, decision: Decision, values: Mapping[str, fl
     for item in model.inputs:
         signal = loop.source_of(item.name)
         if item.range and not item.range[0] <= values[signal] <= item.range[1]:
-            unseen.append(f"signals.{signal}")
+            unseen.append(names.signal(signal))
     if unseen:
         yield _("{loop}: the model has learnt from no such value of {names}.", loop=title, names=listed(unseen))

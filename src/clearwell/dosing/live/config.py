@@ -194,7 +194,7 @@ def _check_loop(config: Config, name: str, model: DoseModel) -> None:
             raise InputError(
                 _(
                     "The model of {loop} needs [signals.{signal}]. If the PLC has no such signal, fit the model "
-                    "without it: dose fit takes --input for each one to use.",
+                    "again, with only the inputs that the PLC has.",
                     loop=name,
                     signal=item.name,
                 )

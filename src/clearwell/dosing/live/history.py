@@ -4,6 +4,7 @@ Times are Unix seconds. A period includes both its ends, and either may be None.
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +13,14 @@ import pandas as pd
 from clearwell.dosing.live.actions import DOUBTS
 from clearwell.dosing.live.config import Config, conversions
 from clearwell.dosing.live.description import describe, sources_of
+from clearwell.dosing.live.exported import Export, Source
 from clearwell.dosing.live.log import Entry, Plain, reading, runs_between, runs_in, spans
 from clearwell.dosing.live.replaying import replay
 from clearwell.dosing.live.wording import Names, event_text, request_text, service_text
 from clearwell.dosing.model import DoseModel
 from clearwell.errors import InputError
-from clearwell.messages import _, listed
-from clearwell.tables import Samples, read
+from clearwell.messages import _
+from clearwell.tables import read
 
 __all__ = ["Event", "cycle_rows", "cycles_between", "description", "events_between", "export", "replay", "span"]
 
@@ -68,6 +70,10 @@ def _headers(config: Config, models: Mapping[str, DoseModel], flow_of: str | Non
     return headers
 
 
+def _advice_header(loop: str) -> str:
+    return f"{loop} advised dose (mg/L)"
+
+
 def cycle_rows(log: Path, since: float | None, until: float | None, flow_of: str | None = None) -> Iterator[Plain]:
     """Each cycle's time, its good readings in the models' units, and its advice."""
     for run in runs_between(log, since, until):
@@ -87,7 +93,7 @@ def cycle_rows(log: Path, since: float | None, until: float | None, flow_of: str
             for header, signal in headers.items():
                 if signal not in bad and (value := _good_value(entry.input[signal])) is not None:
                     row[header] = value * changes[signal].factor + changes[signal].offset
-            yield row | {f"{name} advised dose (mg/L)": loop["dose"] for name, loop in loops.items()}
+            yield row | {_advice_header(name): loop["dose"] for name, loop in loops.items()}
 
 
 def _good_value(logged: float | list | None) -> float | None:
@@ -101,7 +107,7 @@ def cycles_between(log: Path, since: float | None, until: float | None) -> pd.Da
     return pd.DataFrame(cycle_rows(log, since, until))
 
 
-def export(log: Path, every: int = 60, loop: str | None = None) -> Samples:
+def export(log: Path, every: int = 60, loop: str | None = None) -> Export:
     """The log as means over `every` seconds, in UTC. The flow is that of `loop`, or else of the first loop."""
     sums: dict[int, dict[str, tuple[float, int]]] = {}
     for row in cycle_rows(log, None, None, loop):
@@ -113,12 +119,24 @@ def export(log: Path, every: int = 60, loop: str | None = None) -> Samples:
         raise InputError(_("{file} holds no cycles yet.", file=log.name))
     means = [{header: total / count for header, (total, count) in bucket.items()} for bucket in sums.values()]
     table = pd.DataFrame(means).round(5).set_axis(pd.to_datetime(list(sums), unit="s"))
-    if loop is not None and f"{loop} advised dose (mg/L)" not in table:
-        loops = listed(description(log)["setup"])
+    if loop is not None and _advice_header(loop) not in table:
+        loops = Names(description(log)).typed_loops
         raise InputError(_("There is no loop {name!r}. The loops are: {names}.", name=loop, names=loops))
     samples = read(table)
     samples.source = log.name
-    return samples
+    read_so = {field.name: getattr(samples, field.name) for field in fields(samples)}
+    return Export(**read_so, sources=_sources(log, loop))
+
+
+def _sources(log: Path, flow_of: str | None) -> dict[str, Source]:
+    """What is under each header, by the newest plant file that had it."""
+    sources: dict[str, Source] = {}
+    for run in runs_between(log, None, None):
+        config, models = run.setup()
+        names = Names(describe(config, models))
+        sources |= {header: Source(names, signal) for header, signal in _headers(config, models, flow_of).items()}
+        sources |= {_advice_header(loop): Source(names, loop, is_advice=True) for loop in config.loops}
+    return sources
 
 
 def events_between(log: Path, since: float | None, until: float | None) -> list[Event]:

@@ -12,6 +12,7 @@ from math import isfinite
 from pathlib import Path
 
 from clearwell.dosing.live.actions import ACTIONS, DOUBTS, MODES
+from clearwell.dosing.live.file_faults import fault_reason
 from clearwell.dosing.live.log import Plain
 from clearwell.dosing.live.status import beside, log_path, status
 from clearwell.dosing.live.wording import Names, refusal_text, request_text
@@ -46,7 +47,7 @@ class DoubtError(InputError):
 def _opened(path: Path, timeout: float) -> Iterator[sqlite3.Connection]:
     """Nobody keeps the file open, so that damage is seen at once, and it can be made anew on Windows too."""
     if not path.is_file():
-        raise sqlite3.DatabaseError(f"{path.name} is missing")
+        raise sqlite3.DatabaseError(_("it or its folder is not there"))
     with closing(sqlite3.connect(path, timeout=timeout, isolation_level=None)) as database:
         yield database
 
@@ -111,7 +112,7 @@ def _checked(
     """The request as the log will hold it."""
     by = " ".join(str(by).split())
     if not 0 < len(by) <= 80 or not by.isprintable():
-        raise InputError(_("An action needs the name of the person who takes it. Give --by."))
+        raise InputError(_("An action needs the name of the person who takes it, in at most 80 characters."))
     if action not in ACTIONS:
         raise InputError(_("The actions are: {names}.", names=listed(ACTIONS)))
     if seen_mode not in (None, "stopped", *MODES):
@@ -186,7 +187,8 @@ def _exchange(log: Path, request: Plain, key: str | None, latest: Plain) -> tupl
             which = ("id", added.lastrowid) if key is None else ("key", key)
             return _awaited(database, *which)
     except (sqlite3.Error, json.JSONDecodeError) as error:
-        code = refusal or {"refused": "no_inbox", "detail": str(error)}
+        reason = fault_reason(error) if isinstance(error, sqlite3.Error) else _("it is damaged")
+        code = refusal or {"refused": "no_inbox", "detail": reason}
         raise InputError(refusal_text(request, code, Names(latest))) from error
 
 
@@ -201,4 +203,4 @@ def _awaited(database: sqlite3.Connection, column: str, value: object) -> tuple[
             withdrawal = f"UPDATE requests SET outcome = ? WHERE {column} = ? AND outcome IS NULL"
             database.execute(withdrawal, [_NO_ANSWER, value])
         time.sleep(0.05)
-    raise sqlite3.DatabaseError("it was made anew")
+    raise sqlite3.DatabaseError(_("it was made anew meanwhile"))

@@ -9,8 +9,19 @@ def explained(cause: str, detail: str = "") -> Words:
     """The cause and the action of a `LinkError`, of this version or of an earlier one's log."""
     text, action = faults().get(cause) or faults()["unexpected"]
     if detail:
-        text = _("{cause} [{detail}]", cause=text, detail=detail)
+        text = _("{cause} [{detail}]", cause=text, detail=_detail_text(detail))
     return text, action
+
+
+def _detail_text(detail: str) -> str:
+    """The system's usual complaints in the reader's language. Tags, addresses and rarer ones stay as they are."""
+    lost = ("ConnectionError", "ConnectionResetError", "ConnectionAbortedError", "BrokenPipeError")
+    usual = {
+        "TimeoutError": _("no answer in time"),
+        "ConnectionRefusedError": _("the connection was refused"),
+        **dict.fromkeys(lost, _("the connection was lost")),
+    }
+    return usual.get(detail.partition(":")[0], detail)
 
 
 def faults() -> dict[str, Words]:

@@ -86,7 +86,9 @@ class Link:
     async def _closed_on_failure(self, when_lost: str) -> AsyncIterator[None]:
         try:
             yield
-        except Exception as error:  # both libraries raise kinds that they do not document
+        except Exception as error:
+            # Both libraries raise kinds that they do not document, and the service must go on watching the water. So
+            # even a mistake of ours is a fault of the link: "unexpected", with its place and a request to report it.
             await self.close()
             if isinstance(error, LinkError):
                 raise

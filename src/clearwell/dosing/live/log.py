@@ -15,7 +15,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import ValidationError
+
 from clearwell.dosing.live.config import Config
+from clearwell.dosing.live.file_faults import fault_reason, is_out_of_reach
 from clearwell.dosing.model import DoseModel
 from clearwell.errors import InputError
 from clearwell.messages import _
@@ -93,7 +96,11 @@ def schema_of(database: sqlite3.Connection, path: Path) -> int:
 def _damage_named(path: Path) -> Iterator[None]:
     try:
         yield
+    except (sqlite3.ProgrammingError, sqlite3.InterfaceError):  # our own mistakes
+        raise
     except (sqlite3.Error, json.JSONDecodeError) as error:
+        if isinstance(error, sqlite3.Error) and is_out_of_reach(error):  # people are told to move a damaged log away
+            raise InputError(_("{path} cannot be opened: {reason}.", path=path, reason=fault_reason(error))) from error
         raise InputError(_("{file} is damaged, or is not a dosing log.", file=path.name)) from error
 
 
@@ -112,7 +119,14 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 def entries(database: sqlite3.Connection, where: str = "1", *values: Any) -> Iterator[Entry]:
     rows = database.execute(f"SELECT * FROM entries WHERE {where} ORDER BY id", values)
     for number, utc, kind, models, given, outcome in rows:
-        yield Entry(number, _seconds(utc), kind, models.split(), json.loads(given), json.loads(outcome))
+        yield Entry(number, _seconds(utc), kind, models.split(), _plain(given), _plain(outcome))
+
+
+def _plain(text: str) -> Plain:
+    content = json.loads(text)
+    if not isinstance(content, dict):
+        raise sqlite3.DataError("an entry's input and output are JSON objects")
+    return content
 
 
 def last_id(database: sqlite3.Connection) -> int:
@@ -131,7 +145,14 @@ def time_at(database: sqlite3.Connection, number: int) -> float:
 
 def setup_at(database: sqlite3.Connection, start: Entry) -> tuple[Config, dict[str, DoseModel]]:
     """The plant file and the models that a start entry names."""
-    config, models = Config(**start.input["config"]), {}
+    changed = InputError(_("The log's copy of the plant file has been changed, or a later version wrote it."))
+    try:
+        config = Config.model_validate(start.input.get("config"))
+    except ValidationError as error:
+        raise changed from error
+    if len(config.loops) != len(start.models):
+        raise changed
+    models = {}
     for name, wanted in zip(config.loops, start.models, strict=True):
         row = database.execute("SELECT model FROM models WHERE hash = ?", [wanted]).fetchone()
         models[name] = _stored_model(row[0] if row else "null", wanted)

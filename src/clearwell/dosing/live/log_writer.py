@@ -1,5 +1,6 @@
 """Writing the append-only log: every input, and what followed from it, committed before it takes effect."""
 
+import errno
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -7,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from clearwell.dosing.live.file_faults import fault_detail
 from clearwell.dosing.live.log import (
     APPLICATION,
     SCHEMA,
@@ -44,7 +46,7 @@ PRAGMA user_version = {SCHEMA};
 
 
 class LogError(Exception):
-    """Nothing was written. The text is the system's reason."""
+    """Nothing was written. The text is the reason, which `file_faults.detail_text` puts into words."""
 
 
 class Record(NamedTuple):
@@ -85,7 +87,9 @@ class Log:
             number = max(parts(self.path), default=1)
             while not self._begin_in(part_path(self.path, number), records, state):
                 number += 1
-        except (sqlite3.Error, OSError, InputError) as error:
+        except (sqlite3.Error, OSError) as error:
+            raise LogError(fault_detail(error)) from error
+        except InputError as error:  # another database, or a later version's log
             raise LogError(str(error)) from error
 
     def _begin_in(self, file: Path, records: Sequence[Record], state: Plain) -> bool:
@@ -113,12 +117,12 @@ class Log:
         assert self._database is not None
         try:
             if self._file.stat().st_ino != self._identity:  # writing on into a deleted file would look like success
-                raise FileNotFoundError(f"{self._file.name} was replaced")
+                raise FileNotFoundError(errno.ENOENT, "replaced by another file")
             with self._database:
                 self._insert(self._database, [record], state)
         except (sqlite3.Error, OSError) as error:
             self.close()
-            raise LogError(str(error)) from error
+            raise LogError(fault_detail(error)) from error
 
     def _insert(self, database: sqlite3.Connection, records: Sequence[Record], state: Plain | None) -> None:
         for time, kind, given, outcome in records:

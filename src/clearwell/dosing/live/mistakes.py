@@ -13,6 +13,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from clearwell.dosing.live.file_faults import fault_reason
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
 
@@ -30,7 +31,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except OSError as error:
         if not path.exists() and Path(f"{path}.txt").is_file():
             raise InputError(_("{path} was saved with .txt added to its name. Rename it.", path=path)) from None
-        raise InputError(_("{path} cannot be opened: {reason}.", path=path, reason=error.strerror)) from None
+        raise InputError(_("{path} cannot be opened: {reason}.", path=path, reason=fault_reason(error))) from None
     if len(content) > _MOST_BYTES:
         raise InputError(_("{file} is over 1 MB, so it is not a plant file.", file=path.name))
     try:

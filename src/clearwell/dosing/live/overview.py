@@ -11,7 +11,7 @@ import pandas as pd
 
 from clearwell.dosing.decision import Decision, are_far
 from clearwell.dosing.live import inbox, wording
-from clearwell.listings import number_text
+from clearwell.listings import Heading, Listing, number_text
 from clearwell.messages import _, listed
 from clearwell.results import Result
 
@@ -248,7 +248,19 @@ class Overview(Result):
         )
 
     @property
-    def shown(self) -> pd.DataFrame:
+    def listings(self) -> list[Listing]:
+        return [self._loops_listing(), self._readings_listing(), self._alarms_listing()]
+
+    def _loops_listing(self) -> Listing:
+        """Outlets differ in their units, so each cell has its own."""
+        headings = {
+            "loop": Heading(_("Loop")),
+            "mode": Heading(_("Mode")),
+            "advice": Heading(_("Advised")),
+            "applied": Heading(_("Applied")),
+            "outlet": Heading(_("Outlet")),
+            "setpoint": Heading(_("Set-point")),
+        }
         rows = [
             {
                 "loop": loop.title,
@@ -260,7 +272,30 @@ class Overview(Result):
             }
             for loop in self.loops.values()
         ]
-        return pd.DataFrame(rows)
+        return Listing(_("Loops"), pd.DataFrame(rows), headings)
+
+    def _readings_listing(self) -> Listing:
+        headings = {
+            "signal": Heading(_("Signal")),
+            "value": Heading(_("Value")),
+            "unit": Heading(_("Unit")),
+            "problem": Heading(_("Problem")),
+        }
+        rows = [(item.title, item.value, item.unit, item.mark) for item in self.readings.values() if item.signal]
+        table = pd.DataFrame(rows, columns=list(headings)).astype({"value": float})
+        return Listing(_("Readings") if self.is_current else _("Stale readings"), table, headings)
+
+    def _alarms_listing(self) -> Listing:
+        headings = {
+            "since": Heading(_("Since")),
+            "text": Heading(_("Alarm")),
+            "action": Heading(_("What to do")),
+            "active": Heading(_("Still active")),
+            "acknowledged_by": Heading(_("Acknowledged by")),
+        }
+        table = pd.DataFrame(self.alarms, columns=list(headings))
+        table["since"] = [_local_time_text(alarm["since"]) for alarm in self.alarms]
+        return Listing(_("Alarms"), table, headings)
 
     @property
     def notes(self) -> list[str]:
@@ -270,15 +305,19 @@ class Overview(Result):
     def remarks(self) -> list[str]:
         lines = []
         if "read_at" in self.status:
-            read_at = datetime.fromtimestamp(round(self.status["read_at"])).astimezone()
+            read_at = _local_time_text(self.status["read_at"])
             readings = listed(f"{reading.title} {_marked_text(reading)}" for reading in self.raw_water)
-            lines.append(_("Read at {time}: {readings}", time=read_at.isoformat(" "), readings=readings))
+            lines.append(_("Read at {time}: {readings}", time=read_at, readings=readings))
         for loop in self.loops.values():
             if loop.reason:
                 lines.append(_("{loop}: {reason}", loop=loop.title, reason=loop.reason))
         if self.status["failure"]:
             lines.append(_("The error: {error}", error=self.status["failure"]))
         return lines + [_alarm_line(alarm) for alarm in self.alarms]
+
+
+def _local_time_text(time: float) -> str:
+    return datetime.fromtimestamp(round(time)).astimezone().isoformat(" ")
 
 
 def _advice_text(loop: LoopView) -> str:

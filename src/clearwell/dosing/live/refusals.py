@@ -18,7 +18,7 @@ def refusal_text(request: Plain, outcome: Plain, names: Names) -> str:
             reason=outcome["detail"],
         )
     if code == "no_alarm":
-        return _("There is no alarm {name!r}. clearwell dose status lists them.", name=subject)
+        return _("There is no alarm {name!r}. The service's status lists those that there are.", name=subject)
     if code == "no_loop":
         return _("There is no loop {name!r}. The loops are: {names}.", name=subject, names=names.typed_loops)
     if code == "no_signal":

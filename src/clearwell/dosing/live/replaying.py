@@ -4,13 +4,15 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from math import isclose
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from clearwell import progress
+from clearwell.dosing.live.description import describe
+from clearwell.dosing.live.differences import Difference, differences_listing, is_same
+from clearwell.dosing.live.inputs import Inputs
 from clearwell.dosing.live.log import (
     Entry,
     Plain,
@@ -23,8 +25,11 @@ from clearwell.dosing.live.log import (
     spans,
     utc_text,
 )
+from clearwell.dosing.live.names import Names
 from clearwell.dosing.live.supervisor import REVISION, Supervisor
-from clearwell.messages import _, listed
+from clearwell.errors import InputError
+from clearwell.listings import Listing
+from clearwell.messages import _, listed, ngettext
 from clearwell.results import Result
 
 _MOST_SHOWN = 20
@@ -43,7 +48,7 @@ class Replay(Result):
     cycles: int = 0
     unchecked: int = 0
     differences: int = 0
-    found: list[Plain] = field(default_factory=list)
+    found: list[Difference] = field(default_factory=list)
     other_revisions: list[Plain] = field(default_factory=list)  # stretches of entries
     missing: list[str] = field(default_factory=list)  # files
 
@@ -51,8 +56,11 @@ class Replay(Result):
     def headline(self) -> str:
         checked = self.cycles - self.unchecked
         if self.differences:
-            return _(
-                "{n:,} entries differ from their replay, in {cycles:,} cycles.", n=self.differences, cycles=checked
+            return ngettext(
+                "{n} entry differs from its replay, in {cycles:,} cycles.",
+                "{n} entries differ from their replay, in {cycles:,} cycles.",
+                self.differences,
+                cycles=checked,
             )
         if self.unchecked and not checked:
             return _("Nothing was verified: another version decided all {cycles:,} cycles.", cycles=self.cycles)
@@ -66,7 +74,11 @@ class Replay(Result):
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.found)
+        return pd.DataFrame(map(_row, self.found))
+
+    @property
+    def listings(self) -> list[Listing]:
+        return [differences_listing(self.found)]
 
     @property
     def notes(self) -> list[str]:
@@ -75,6 +87,8 @@ class Replay(Result):
     @property
     def remarks(self) -> list[str]:
         texts = []
+        if self.differences > len(self.found):
+            texts.append(_("Only the first {n} entries that differ are listed.", n=len(self.found)))
         for stretch in self.other_revisions:
             if stretch["revision"] < REVISION:
                 texts.append(_("{file}: an earlier version decided entries {first} to {last}.", **stretch))
@@ -91,6 +105,18 @@ class Replay(Result):
         return {"cycles": self.cycles, "unchecked": self.unchecked, "differences": self.differences}
 
 
+def _row(difference: Difference) -> Plain:
+    entry = difference.entry
+    return {
+        "file": difference.file,
+        "entry": entry.id,
+        "utc": utc_text(entry.time),
+        "logged": json.dumps(entry.output, ensure_ascii=False),
+        "replayed": json.dumps(difference.replayed, ensure_ascii=False),
+        "flaws": ", ".join(difference.flaws),
+    }
+
+
 def replay(log: Path) -> Replay:
     """Recompute every entry from its logged input: in all of a log's files, or in the one later part that is named."""
     result, present = Replay(), parts(log)
@@ -105,35 +131,63 @@ def replay(log: Path) -> Replay:
     return result
 
 
+class _Rerun:
+    """One run of the service, decided again."""
+
+    def __init__(self, database: sqlite3.Connection, start: Entry) -> None:
+        config, models = setup_at(database, start)
+        self.names = Names(describe(config, models))
+        self._supervisor, self._inputs = Supervisor(config, models), Inputs(config)
+
+    def outcome(self, entry: Entry) -> Plain | None:
+        """None for an input that no service can have logged. Any other error is ours, and is not caught."""
+        if not self._inputs.admit(entry):
+            return None
+        try:
+            return self._supervisor.handle(entry.time, entry.kind, entry.input)
+        except InputError:
+            if entry.kind != "start":
+                raise
+            return None  # a controller has refused its state
+
+
 def _replay_file(path: Path, database: sqlite3.Connection, result: Replay) -> Iterator[Entry]:
-    supervisor, revision, hashes, previous = None, REVISION, None, 0
+    rerun, revision, hashes, previous = None, REVISION, None, 0
     for entry in entries(database):
         if entry.kind == "start":
-            revision, hashes = entry.input.get("revision", 1), entry.models
-            supervisor = Supervisor(*setup_at(database, entry)) if revision == REVISION else None
+            revision, hashes = _revision_of(entry), entry.models
+            rerun = _Rerun(database, entry) if revision == REVISION else None
         if entry.kind == "cycle":
             result.cycles += 1
+        flaws = []
+        if entry.id != previous + 1:
+            flaws.append("gap")
+        if hashes not in (None, entry.models):
+            flaws.append("models")
+
+        outcome: Plain | None = entry.output
         if revision != REVISION:
             _pass_over(result, path, entry, revision)
-            outcome = entry.output
-        else:
-            outcome = _recomputed(supervisor, entry)
-        is_in_place = entry.id == previous + 1 and hashes in (None, entry.models)
-        if not is_in_place or not _same(entry.output, outcome):
-            _note_difference(result, path, entry, outcome)
+        elif entry.kind not in _UNDECIDED:
+            outcome = rerun.outcome(entry) if rerun else None
+        if outcome is None:
+            flaws.append("input" if rerun else "no_start")
+
+        if flaws or not is_same(entry.output, outcome):
+            result.differences += 1
+            if len(result.found) < _MOST_SHOWN:
+                result.found.append(Difference(path.name, entry, outcome, flaws, rerun.names if rerun else None))
+        if entry.kind == "start" and outcome is None:
+            rerun = None
         previous = entry.id
         yield entry
 
 
-def _recomputed(supervisor: Supervisor | None, entry: Entry) -> Plain:
-    if entry.kind in _UNDECIDED:
-        return entry.output
-    if supervisor is None:
-        return {"start": None}
-    try:
-        return supervisor.handle(entry.time, entry.kind, entry.input)
-    except (KeyError, TypeError, ValueError) as error:  # an input that has been tampered with
-        return {"input": repr(error)}
+def _revision_of(start: Entry) -> int:
+    revision = start.input.get("revision", 1)
+    if not isinstance(revision, int):
+        raise sqlite3.DataError("a revision is a whole number")
+    return revision
 
 
 def _pass_over(result: Replay, path: Path, entry: Entry, revision: int) -> None:
@@ -145,20 +199,3 @@ def _pass_over(result: Replay, path: Path, entry: Entry, revision: int) -> None:
         stretches[-1]["last"] = entry.id
     else:
         stretches.append(continued | {"first": entry.id, "last": entry.id})
-
-
-def _note_difference(result: Replay, path: Path, entry: Entry, outcome: Plain) -> None:
-    result.differences += 1
-    if len(result.found) < _MOST_SHOWN:
-        logged, replayed = (json.dumps(side, ensure_ascii=False) for side in (entry.output, outcome))
-        place = {"file": path.name, "entry": entry.id, "utc": utc_text(entry.time)}
-        result.found.append(place | {"logged": logged, "replayed": replayed})
-
-
-def _same(logged: Any, replayed: Any) -> bool:
-    """Another machine's arithmetic may differ in the last logged digit."""
-    if isinstance(logged, dict) and isinstance(replayed, dict):
-        return logged.keys() == replayed.keys() and all(_same(logged[key], replayed[key]) for key in logged)
-    if isinstance(logged, float) and isinstance(replayed, float):
-        return isclose(logged, replayed, abs_tol=1.5e-5)
-    return bool(logged == replayed)

@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from clearwell.dosing.live.config import Setup
 from clearwell.dosing.live.description import describe
+from clearwell.dosing.live.file_faults import detail_text, fault_reason
 from clearwell.dosing.live.inbox import Inbox
 from clearwell.dosing.live.links import Link, LinkError
 from clearwell.dosing.live.log import Plain, utc_text
@@ -61,7 +62,8 @@ class Service:
             try:
                 self._recorder.start(self._now())
             except LogError as error:
-                raise InputError(_("{path} cannot be written: {reason}.", path=self._log, reason=error)) from error
+                reason = detail_text(str(error))
+                raise InputError(_("{path} cannot be written: {reason}.", path=self._log, reason=reason)) from error
             self._inbox = Inbox(self._log)
             self._publish()
             self._held = held.pop_all()
@@ -97,7 +99,7 @@ class Service:
             except TimeoutError:
                 raise InputError(_("Another service is already running for this plant or this log.")) from None
             except OSError as error:
-                message = _("{path} cannot be written: {reason}.", path=lock.lock_file, reason=error.strerror)
+                message = _("{path} cannot be written: {reason}.", path=lock.lock_file, reason=fault_reason(error))
                 raise InputError(message) from error
         self._lock_identity = Path(self._log_lock.lock_file).stat().st_ino
 

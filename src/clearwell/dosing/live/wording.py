@@ -5,7 +5,7 @@ import re
 from clearwell.dosing import signals
 from clearwell.dosing.alarm_texts import loop_alarm, signal_alarm
 from clearwell.dosing.decision import Decision
-from clearwell.dosing.live import link_faults
+from clearwell.dosing.live import file_faults, link_faults
 from clearwell.dosing.live.actions import DOUBTS, MODES
 from clearwell.dosing.live.log import Plain
 from clearwell.dosing.live.names import Names, dose_text, mode_text
@@ -61,7 +61,11 @@ def alarm_text(alarm: Plain, names: Names) -> Words:
     if cause not in (texts := _service_alarms()):
         return link_faults.explained(cause, detail)
     text, action = texts[cause]
-    return _("{cause} [{detail}]", cause=text, detail=detail) if detail else text, action
+    if cause == "log":
+        detail = file_faults.detail_text(detail)
+    if detail:
+        text = _("{cause} [{detail}]", cause=text, detail=detail)
+    return text, action
 
 
 def _loop_alarm(kind: str, loop: str, names: Names) -> Words:
