@@ -83,7 +83,7 @@ class Parameter(NamedTuple):
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def parameters(cls) -> list[Parameter]:

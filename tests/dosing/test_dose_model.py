@@ -77,3 +77,8 @@ def test_a_jar_test_re_anchors_the_model(models, tmp_path):
 def test_a_dose_in_another_unit_is_refused():
     with pytest.raises(InputError, match="mg/L"):
         dosing.fit(jars().rename(columns={"alum": "alum (kg/h)"}), "alum (kg/h)", "coagulant")
+
+
+def test_a_flow_in_a_unit_that_is_not_known_gives_no_dose(models):
+    with pytest.raises(InputError, match="m³/h"):
+        models["alum"].predict(pd.DataFrame([{"turbidity": 40, "temp": 12, "flow (kgal/min)": 4.4}]))

@@ -37,7 +37,7 @@ class _Paths:
 
 
 def command_for(job: type[Job]) -> Callable[..., None]:
-    """Typer reads a function's signature, so this one is given the job's. Values stay text until the job checks them."""
+    """Typer reads a function's signature, so this one is given the job's. The job checks the values itself."""
 
     def command(files: list[Path] | None = None, out: list[Path] | None = None, **given: Any) -> None:
         options, corrections = (_checked(owner, given) for owner in (job, Corrections))

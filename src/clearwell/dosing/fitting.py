@@ -20,8 +20,8 @@ from clearwell.learning.learner import margins
 from clearwell.messages import _, listed
 from clearwell.output import PathLike
 from clearwell.tables import Data, Samples
+from clearwell.tables.described import Column
 from clearwell.tables.flags import Flags
-from clearwell.tables.samples import Column
 from clearwell.tables.selection import numeric_column, one_series
 from clearwell.water.spelling import plain
 from clearwell.water.units import conversion

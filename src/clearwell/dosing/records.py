@@ -9,7 +9,7 @@ import pandas as pd
 from clearwell.errors import InputError
 from clearwell.messages import _
 from clearwell.tables import Data, Samples, as_samples
-from clearwell.tables.samples import Column
+from clearwell.tables.described import Column
 from clearwell.water.headers import parse_header
 from clearwell.water.spelling import plain
 

@@ -6,8 +6,9 @@ import pandas as pd
 from clearwell.durations import MONTH
 from clearwell.forecasting.forecaster import Forecaster, Issued, day_of_year
 from clearwell.forecasting.series import Series
-from clearwell.listings import coded, number_text, time_text
+from clearwell.listings import number_text, time_text
 from clearwell.messages import _
+from clearwell.tables.wording import flag_names
 from clearwell.water.headings import indicator_name
 
 
@@ -64,28 +65,9 @@ def cautions_for(
             )
         )
     if series.last_flag:
-        texts.append(_("The forecast starts from a flagged reading ({flag}).", flag=_flag_names(series.last_flag)))
+        texts.append(_("The forecast starts from a flagged reading ({flag}).", flag=flag_names(series.last_flag)))
     if low == high:
         texts.append(_("Every reading is the same, so the range says nothing."))
     elif issued.errors_seen[0, gap : gap + len(table)].min() < 8:
         texts.append(_("The history is too short to test the furthest steps; their range is only an estimate."))
     return texts
-
-
-def _flag_names(text: str) -> str:
-    name_of = coded(
-        {
-            "<": _("below the detection limit"),
-            ">": _("above the measuring range"),
-            "impossible": _("impossible"),
-            "unread": _("not a number"),
-            "rejected": _("rejected by the laboratory"),
-            "spike": _("spike"),
-            "stuck": _("stuck"),
-            "filled": _("filled"),
-            "maintenance": _("maintenance"),
-            "unsure_cod": _("may be the permanganate index"),
-        }
-    )
-    parts = [part.partition(": ") for part in text.split("; ")]
-    return _("; ").join(name_of(word) + colon + raw for word, colon, raw in parts)

@@ -3,7 +3,7 @@
 from clearwell.forecasting import simple
 from clearwell.listings import Heading, coded
 from clearwell.messages import _
-from clearwell.tables.samples import key_headings
+from clearwell.tables.wording import key_headings
 from clearwell.water.headings import GRADE_COLOURS, grade_heading, indicator_name, indicator_names
 
 

@@ -13,7 +13,8 @@ from clearwell.errors import InputError
 from clearwell.listings import time_text
 from clearwell.messages import _, listed
 from clearwell.output import PathLike
-from clearwell.tables.samples import Column, Samples
+from clearwell.tables.described import Column
+from clearwell.tables.samples import Samples
 from clearwell.tables.settings_files import find_standard
 from clearwell.water.headings import indicator_name
 from clearwell.water.standards import Standard

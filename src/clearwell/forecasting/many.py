@@ -15,7 +15,7 @@ from clearwell.listings import Heading, Listing
 from clearwell.messages import _, listed, ngettext
 from clearwell.results import Result
 from clearwell.tables import Samples
-from clearwell.tables.samples import Column
+from clearwell.tables.described import Column
 from clearwell.water.headings import grade_heading, indicator_name
 from clearwell.water.standards import Standard
 

@@ -14,8 +14,8 @@ from clearwell.forecasting.steps import Step
 from clearwell.listings import time_text
 from clearwell.messages import _, listed
 from clearwell.tables import Samples
+from clearwell.tables.described import Column
 from clearwell.tables.flags import Flags
-from clearwell.tables.samples import Column
 from clearwell.water.headings import indicator_name
 
 LEAST_READINGS = 5

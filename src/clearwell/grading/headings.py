@@ -3,7 +3,7 @@
 from clearwell.grading.wording import has_classes
 from clearwell.listings import Heading, coded
 from clearwell.messages import _
-from clearwell.tables.samples import key_headings
+from clearwell.tables.wording import key_headings
 from clearwell.water.headings import grade_heading, indicator_heading, indicator_name, indicator_names
 from clearwell.water.standards import Standard
 

@@ -13,7 +13,7 @@ from clearwell.grading.wording import has_classes
 from clearwell.listings import Heading, Listing
 from clearwell.messages import _
 from clearwell.tables import Samples
-from clearwell.tables.samples import key_headings
+from clearwell.tables.wording import key_headings
 from clearwell.water.headings import indicator_names
 
 _JUST_ABOVE_ZERO = 1e-200  # "detected" is graded as the least amount there can be

@@ -8,7 +8,7 @@ import pandas as pd
 from clearwell.learning.recipes import recipe_title, setting_choices, setting_titles
 from clearwell.listings import Heading, Listing, coded
 from clearwell.messages import _
-from clearwell.tables.samples import key_headings
+from clearwell.tables.wording import key_headings
 from clearwell.water.headers import parse_header
 from clearwell.water.headings import indicator_heading
 

@@ -11,8 +11,9 @@ from clearwell.learning.headings import column_name
 from clearwell.learning.stored import Stored
 from clearwell.messages import _, listed
 from clearwell.tables import Samples, words
+from clearwell.tables.described import Column
 from clearwell.tables.grid import as_text
-from clearwell.tables.samples import ID_WORDS, Column
+from clearwell.tables.identifiers import ID_WORDS
 from clearwell.water.spelling import squash
 from clearwell.water.units import conversion
 
@@ -180,6 +181,15 @@ def matched_column(samples: Samples, item: Input) -> pd.Series | None:
         if item.range is not None and values.dtype.kind not in "iuf":
             raise InputError(
                 _("{file}: the model needs numbers under {name!r}.", file=samples.source, name=column.header)
+            )
+        if column.unit and item.unit and squash(column.unit) != squash(item.unit):
+            raise InputError(
+                _(
+                    "{file}: the model needs {name!r} in {unit}. Convert it, and put that unit in its header.",
+                    file=samples.source,
+                    name=column.header,
+                    unit=item.unit,
+                )
             )
         return values
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from clearwell.listings import Heading
 from clearwell.tables import Samples
-from clearwell.tables.samples import key_headings
+from clearwell.tables.wording import key_headings
 
 
 def row_keys(samples: Samples) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from clearwell.learning.row_keys import row_keys
 from clearwell.messages import _
 from clearwell.tables import Data, as_samples
 from clearwell.tables.blocks import is_blank
-from clearwell.tables.samples import Column
+from clearwell.tables.described import Column
 from clearwell.tables.selection import narrowed, numeric_column, parse_time
 
 LEAST_ROWS = 5

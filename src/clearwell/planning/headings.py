@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from clearwell.listings import Heading, coded
 from clearwell.messages import _
 from clearwell.planning import usual
-from clearwell.tables.samples import Column
+from clearwell.tables.described import Column
 
 _LAST_PART = re.compile(r"[(（\[]([^()（）\[\]]+)[)）\]]\s*$|_([^_]+)$")
 _PER_YEAR = re.compile(r"\s*(?:/|per |每)\s*(?:a|y|yr|year|年)$", re.IGNORECASE)

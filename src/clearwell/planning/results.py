@@ -11,7 +11,7 @@ from clearwell.listings import Listing, number_text
 from clearwell.messages import _
 from clearwell.planning.headings import driver_headings, forecast_headings, input_headings
 from clearwell.results import Result
-from clearwell.tables.samples import Column
+from clearwell.tables.described import Column
 
 
 @dataclass(repr=False)

@@ -9,7 +9,7 @@ from clearwell.grading.wording import grade_text
 from clearwell.listings import column_texts
 from clearwell.messages import _
 from clearwell.reports.drawing import new_figure, safe
-from clearwell.tables.samples import key_headings
+from clearwell.tables.wording import key_headings
 from clearwell.water.headings import GRADE_COLOURS, grade_heading
 
 _MOST_STATIONS, _MOST_TIMES = 30, 60

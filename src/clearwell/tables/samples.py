@@ -13,14 +13,12 @@ from clearwell.results import Result
 from clearwell.tables.described import KEYS, Column
 from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, SUFFIX, UNSURE_COD, Flags
 from clearwell.tables.grid import Skipped
-from clearwell.tables.identifiers import ID_WORDS, identifies
+from clearwell.tables.identifiers import identifies
 from clearwell.tables.options import ReadOptions, column_as
 from clearwell.tables.wording import corrections_text, flag_names, key_headings, role_name, unit_text
 from clearwell.water.headers import parse_header
 from clearwell.water.headings import indicator_heading, indicator_name
 from clearwell.water.spelling import squash
-
-__all__ = ["ID_WORDS", "UNSURE_COD", "Column", "Samples", "key_headings"]
 
 
 @dataclass(repr=False)

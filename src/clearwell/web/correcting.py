@@ -8,9 +8,9 @@ from starlette.datastructures import FormData
 from clearwell.messages import _
 from clearwell.parameters import mentions
 from clearwell.reports.wording import meaning_text
+from clearwell.tables.described import Column
 from clearwell.tables.description import ROLES, Corrections
 from clearwell.tables.options import ANY_HEADER
-from clearwell.tables.samples import Column
 from clearwell.water.headers import likeliest_keys
 from clearwell.water.indicators import indicators
 from clearwell.water.units import units_for

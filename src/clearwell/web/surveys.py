@@ -19,8 +19,8 @@ from clearwell.parameters import mentions
 from clearwell.reports.files import summary
 from clearwell.reports.page import body
 from clearwell.tables import NamedFile, ReadOptions, Samples, headers_in, read
+from clearwell.tables.described import Column
 from clearwell.tables.description import Corrections
-from clearwell.tables.samples import Column
 from clearwell.tables.settings_files import find_standard
 from clearwell.water.spelling import squash
 from clearwell.web import processes
