@@ -3,7 +3,8 @@
 from functools import cache
 from pkgutil import resolve_name
 
-from clearwell.descriptions import Job
+from clearwell.descriptions import Job, Parameter
+from clearwell.tables.description import Corrections
 
 _DESCRIBED_IN = (
     "grading.description:Grade",
@@ -23,3 +24,9 @@ _DESCRIBED_IN = (
 @cache
 def jobs() -> dict[str, type[Job]]:
     return {job.key(): job for job in (resolve_name(f"clearwell.{place}") for place in _DESCRIBED_IN)}
+
+
+def parameters_named(keyword: str) -> list[Parameter]:
+    """The corrections and the jobs' options that a message may mean by this keyword."""
+    described = [*Corrections.parameters(), *(item for job in jobs().values() for item in job.parameters())]
+    return [item for item in described if item.keyword == keyword]

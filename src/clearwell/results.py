@@ -43,14 +43,14 @@ class Result(ABC):
         return {}
 
     @property
+    @abstractmethod
     def listings(self) -> list[Listing]:
         """Every table as a page or a workbook shows it, the one that says most first."""
-        return [Listing(name, table, {}) for name, table in {"table": self.table, **self.details}.items()]
 
     @property
     def on_screen(self) -> Listing:
         """What a terminal shows."""
-        return Listing("", getattr(self, "shown", self.table), {})
+        return self.listings[0]
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, terminal_text(self.on_screen), *self.remarks])

@@ -88,3 +88,9 @@ def test_the_ccme_worked_example(shared):
     row = clearwell.grade(example, standard=example).details["ccme"].iloc[0]
     assert row[["tests", "failures", "f1", "f2", "f3"]].tolist() == pytest.approx([103, 4, 20, 3.88, 2.78], abs=0.005)
     assert row["wqi"] == pytest.approx(88.1, abs=0.05)
+
+
+def test_a_station_may_be_missing_from_a_register_file_whose_cells_repeat(saved):
+    register = saved("station,city,basin\nA,North,East\nB,North,East\n", "register.csv")
+    result = clearwell.grade(saved("date,station,nh3n\n2024-01-13,A,0.1\n2024-01-13,C,0.8\n"), register=register)
+    assert result.details["periods"]["city"].tolist() == ["North", ""]

@@ -92,9 +92,10 @@ def test_only_units_that_fit_are_offered_or_taken(user, page):
     offered = user.row("lead").locator("[name=unit] option").all_text_contents()
     assert "µg/L" in offered
     assert "µS/cm" not in offered
-    user.api.put(f"/files/{file}/options", json={"columns": {"lead": "pb (ug)"}})
-    assert "µg/L" in user.api.get(f"/files/{file}").json()["detail"]
-    page.reload()
+    assert "µg/L" in user.api.put(f"/files/{file}/options", json={"columns": {"lead": "pb (ug)"}}).json()["detail"]
+    page.click("#correct summary")
+    user.row("lead").locator("[name=unit]").evaluate("list => list.add(new Option('ug', 'ug', true, true))")
+    user.read_again()
     expect(page.locator(".error")).to_contain_text("µg/L")
     expect(page.locator("#grade")).to_have_count(0)
 
@@ -245,7 +246,7 @@ def test_the_home_page_groups_results_under_their_file_and_leads_to_every_job(us
         page.click("#grade")
         page.select_option("[name=standard]", standard)
         answer = user.run()
-    assert "1 item failed" in answer
+    assert "1 item failing (Ammonia nitrogen); measured 2 of" in answer
     page.goto(user.url)
     expect(page.locator(".file", has_text="tap.csv").locator(".results li")).to_contain_text(["Drinking water"])
     expect(page.locator(".file", has_text="river.csv").locator(".results li")).to_contain_text(["class III"])

@@ -34,7 +34,7 @@ def finish(page, language, tmp_path):
         with page.expect_download() as download:
             page.click(f"a[href$='{name}']")
         download.value.save_as(tmp_path / name)
-    assert " ".join(openpyxl.load_workbook(tmp_path / "result.xlsx")["summary"]["A2"].value.split()) == answer
+    assert " ".join(openpyxl.load_workbook(tmp_path / "result.xlsx").active["A1"].value.split()) == answer
     assert "Plotly.newPlot" in (tmp_path / "report.html").read_text(encoding="utf-8")
     return answer
 
@@ -50,11 +50,13 @@ def test_each_job_from_upload_to_download(serve, page, tmp_path, language):
         ("grade", "GB 3838"),
         ("forecast", "90%"),
         ("backtest", "2022-08"),
-        ("fit", "auto"),
+        ("fit", "20"),
         ("predict", "80"),
     ):
         page.goto(station)
         page.click(f"#{job}")
+        if job == "predict":
+            page.select_option("[name=model]", index=1)
         assert expected in finish(page, language, tmp_path)
     upload(page, server, simulated_city(), "city.csv")
     page.click("#plan")
@@ -62,6 +64,7 @@ def test_each_job_from_upload_to_download(serve, page, tmp_path, language):
     assert "2020" in finish(page, language, tmp_path)
     upload(page, server, simulated_records(Plant(), rows=200), "records.csv")
     page.click("#dose-fit")
+    page.select_option("[name=chemical]", "coagulant")
     assert "alum" in finish(page, language, tmp_path)
     page.goto(f"{server.url}/new/dose-simulate")
     page.fill("[name=period]", "5min")
@@ -76,7 +79,7 @@ def test_a_file_is_corrected_on_its_page_and_a_failed_job_keeps_its_choices(serv
     page.click("#correct .primary")
     page.click("#correct summary")
     page.select_option("select[aria-label=Blei]", "pb")
-    page.locator("#correct tr", has_text="Blei").locator("[name=unit]").fill("µg/L")
+    page.locator("#correct tbody tr", has_text="Blei").locator("[name=unit]").select_option("µg/L")
     page.click("#correct .primary")
     expect(page.locator("h1").first).to_contain_text("2024-04-03")
     page.click("#grade")

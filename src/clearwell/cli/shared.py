@@ -14,10 +14,9 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from clearwell import progress
 from clearwell.descriptions import Parameter
 from clearwell.errors import InputError
-from clearwell.jobs import jobs
+from clearwell.jobs import parameters_named
 from clearwell.messages import N_, _
 from clearwell.parameters import Mention, reworded
-from clearwell.tables.description import Corrections
 
 if TYPE_CHECKING:
     from clearwell.results import Result
@@ -51,8 +50,7 @@ def in_flags(text: str) -> str:
 
 
 def _as_typed(mention: Mention) -> str:
-    described = [item for owner in (Corrections, *jobs().values()) for item in owner.parameters()]
-    flags = [flag_of(item) for item in described if item.keyword == mention.name]
+    flags = [flag_of(item) for item in parameters_named(mention.name)]
     flag = min(flags, key=str.isupper, default=_plain_flag(mention.name))  # one job's argument is another's flag
     if mention.value is None:
         return flag

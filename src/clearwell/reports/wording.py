@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from clearwell.descriptions import Job, Option, Parameter
-from clearwell.jobs import jobs
+from clearwell.jobs import parameters_named
 from clearwell.messages import N_, _, listed
 from clearwell.parameters import Mention, reworded
 from clearwell.tables.corrections import is_role
-from clearwell.tables.description import ROLES, Corrections
+from clearwell.tables.description import ROLES
 from clearwell.tables.options import ANY_HEADER
 from clearwell.tables.wording import role_name, sample_type_name
 from clearwell.water.headings import indicator_name
@@ -34,8 +34,8 @@ def in_titles(text: str, job: type[Job] | None = None) -> str:
 
 
 def _parameter_named(keyword: str, job: type[Job] | None) -> Parameter | None:
-    owners = [*([job] if job else []), Corrections, *jobs().values()]
-    return next((item for owner in owners for item in owner.parameters() if item.keyword == keyword), None)
+    own = [item for item in job.parameters() if item.keyword == keyword] if job else []
+    return next(iter(own or parameters_named(keyword)), None)
 
 
 def meaning_text(meaning: str) -> str:

@@ -42,7 +42,7 @@ def read_settings(data: PathLike | pd.DataFrame, headers: Mapping[str, Sequence[
                 keys[squash(cell)]: column for column, cell in reversed(list(enumerate(row))) if squash(cell) in keys
             }
             if required in found:
-                table = pd.DataFrame({key: cells.iloc[at + 1 :, column] for key, column in found.items()})
+                table = pd.DataFrame({key: cells.iloc[at + 1 :, column] for key, column in found.items()}, dtype="str")
                 return source, table[table[required] != ""].reindex(columns=list(headers), fill_value="")
     names = listed(_usual_header(key, spellings) for key, spellings in headers.items())
     raise InputError(_("{file} needs a header row with these columns: {names}.", file=source, names=names))
@@ -52,6 +52,12 @@ def _usual_header(key: str, spellings: Sequence[str]) -> str:
     if language() == "zh":
         return next((spelling for spelling in spellings if not spelling.isascii()), key)
     return key
+
+
+def are_only_limits(table: pd.DataFrame) -> bool:
+    """Read as data, a table of limits looks like two samples that are named min and max."""
+    sides = {squash(name) for side in ("min", "max") for name in (side, *_LIMIT_HEADERS[side])}
+    return "time" not in table and bool(table.iloc[:, 0].astype("str").fillna("").map(squash).isin(sides).all())
 
 
 def find_standard(standard: Standard | PathLike | pd.DataFrame) -> Standard:

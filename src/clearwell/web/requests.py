@@ -50,7 +50,7 @@ def request_model(job: type[Job]) -> type[Job]:
         model_config = ConfigDict(json_schema_extra=document)
         _only_ids = model_validator(mode="after")(_require_ids)
 
-    fields = {item.name: _fixed(item) for item in job.parameters() if item.option.is_local}
+    fields: dict[str, Any] = {item.name: _fixed(item) for item in job.parameters() if item.option.is_local}
     fields |= {"job": (Literal[job.key()], ...), **_FILE_FIELDS[job.table]}
     return create_model(job.__name__, __base__=Documented, **fields)
 

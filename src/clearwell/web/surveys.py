@@ -21,7 +21,7 @@ from clearwell.reports.page import body
 from clearwell.tables import NamedFile, ReadOptions, Samples, headers_in, read
 from clearwell.tables.described import Column
 from clearwell.tables.description import Corrections
-from clearwell.tables.settings_files import find_standard
+from clearwell.tables.settings_files import are_only_limits, find_standard
 from clearwell.water.spelling import squash
 from clearwell.web import processes
 from clearwell.web.store import Row, Store
@@ -99,9 +99,9 @@ def _model_survey(upload: NamedFile) -> Survey:
         kind = f"{open_model(upload)[0]} model"
     except InputError as error:
         return Survey(error=str(error))
-    return (
-        Survey.model_validate({"kinds": [kind]}) if kind in get_args(FileKind) else Survey(error=str(damaged(upload)))
-    )
+    if kind not in get_args(FileKind):
+        return Survey(error=str(damaged(upload)))
+    return Survey.model_validate({"kinds": [kind]})
 
 
 def _with_corrections_carried_over(store: Store, file: Row) -> Row:
@@ -133,7 +133,8 @@ def _table_survey(upload: NamedFile, options: Row) -> Survey:
         # A lab's report with a column of limits may be a table of limits, and still be meant as data.
         is_settled = kinds and not asks_for_correction(str(error))
         return Survey(kinds=kinds, error="" if is_settled else str(error))
-    if kinds and "time" not in samples.table and not any(column.key for column in samples.columns):
+    has_readings = "time" in samples.table or any(column.key for column in samples.columns)
+    if kinds and (not has_readings or are_only_limits(samples.table)):
         return Survey(kinds=kinds)
     return Survey(
         kinds=["data", *kinds],
