@@ -42,7 +42,7 @@ CHANGES = [
     (setting("output", "$.command", "NULL"), "A command was sent", "no"),
     (setting("output", "$.new", "'advisory'", entry=4), "after the request", "advisory"),
     (setting("output", "$.refused", "'limits'", entry=4), "The request was refused", "yes"),
-    (setting("output", "$.events", "json_array()", entry=8), "An event that the log lacks", "–"),
+    (setting("output", "$.events", "json_array()", entry=8), "An alarm that the log lacks", "–"),
     (
         setting("output", "$.events", "json_array(json_object('event', 'raised'))"),
         "only the log",

@@ -15,7 +15,7 @@ from clearwell.dosing.live.actions import MODES
 from clearwell.dosing.live.handshake import AUTOMATIC, NO_COMMAND, ONCE
 from clearwell.dosing.live.log import Entry, Plain, utc_text
 from clearwell.dosing.live.names import Names, mode_text
-from clearwell.dosing.live.wording import event_text
+from clearwell.dosing.live.wording import alarm_text, event_text
 from clearwell.dosing.signals import fault_texts
 from clearwell.listings import Heading, Listing
 from clearwell.messages import _, listed
@@ -192,5 +192,9 @@ def _event_lines(logged: Any, replayed: list[Plain], names: Names) -> Iterator[L
             kind = event.get("event") if isinstance(event, dict) else event
             yield _("An event that only the log has"), _text(kind, kinds), _ABSENT
     for event in replayed:
-        if event not in logged:
+        if event in logged:
+            continue
+        if event["event"] == "raised":  # without its action, which is long and no longer due
+            yield _("An alarm that the log lacks"), _ABSENT, alarm_text(event, names)[0]
+        else:
             yield _("An event that the log lacks"), _ABSENT, event_text(event, names)
