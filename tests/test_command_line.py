@@ -47,7 +47,7 @@ def test_every_format_holds_the_same_forecast(run, readings):
     in_json = pd.DataFrame(json.loads(Path("a.json").read_text(encoding="utf-8"))["table"])
     assert (
         pd.read_csv("a.csv")["upper"].tolist()
-        == pd.read_excel("a.xlsx", engine="calamine")["upper"].tolist()
+        == pd.read_excel("a.xlsx", engine="calamine").iloc[:, -1].tolist()
         == in_json["upper"].tolist()
     )
     assert run("forecast", readings, "--model", "m.json")[1] == out

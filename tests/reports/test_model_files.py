@@ -69,7 +69,7 @@ def test_an_upload_goes_by_its_own_name(tmp_path):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("size", 1, "size cannot be 1. Give 3 or more."),
+        ("size", 1, '{"size": "1"}` cannot be used. Give 3 or more.'),
         ("size", 9999, "Give 2000 or less."),
         ("size", 3.5, "Give a whole number."),
         ("rate", 0, "Give a number above 0."),

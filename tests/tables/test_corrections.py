@@ -121,7 +121,7 @@ def test_unrecognised_columns_are_shown_plainly(saved):
     samples = clearwell.read(saved("date,序号,Amm.,pH,备注\n2024-01-13,1,0.4,7,晴\n"))
     assert [column.header for column in samples.unrecognised] == ["Amm."]
     read_as = ["Time", "Identifier", "not recognised", "pH"]
-    assert samples.listings[0].table["read_as"].tolist()[:4] == read_as
+    assert samples.listings[1].table["read_as"].tolist()[:4] == read_as
     assert samples.on_screen.table["read_as"].tolist()[:4] == ["time", "", "not recognised", "ph"]
 
 

@@ -11,6 +11,8 @@ from openpyxl.cell.text import InlineFont
 
 import clearwell
 from clearwell import InputError
+from clearwell.messages import speaking
+from clearwell.water.indicators import indicators
 
 LAYOUTS = Path(__file__).parents[1] / "data" / "layouts"
 
@@ -216,9 +218,7 @@ def test_the_clean_table_reads_back_the_same_and_text_stays_text(tmp_path):
     samples = clearwell.read(frame)
     for name in ("clean.csv", "clean.xlsx"):
         clearwell.write(samples, tmp_path / name)
-        pd.testing.assert_frame_equal(
-            clearwell.read(tmp_path / name, **({"sheet": "table"} if "x" in name else {})).table, samples.table
-        )
+        pd.testing.assert_frame_equal(clearwell.read(tmp_path / name).table, samples.table)
     assert (
         (tmp_path / "clean.csv")
         .read_bytes()
@@ -228,7 +228,18 @@ def test_the_clean_table_reads_back_the_same_and_text_stays_text(tmp_path):
             )
         )
     )
-    assert openpyxl.load_workbook(tmp_path / "clean.xlsx")["table"]["B2"].data_type == "s"
+    assert openpyxl.load_workbook(tmp_path / "clean.xlsx")["Readings"]["B2"].data_type == "s"
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_clean_workbook_gives_back_every_indicator_and_flag_in_either_language(tmp_path, language):
+    numbers = {key: item for key, item in indicators().items() if not item.is_text}
+    cells = {key: [f"<{min(item.range[1], 8)}", "x", min(item.range[1], 7)] for key, item in numbers.items()}
+    keys = {"time": "2024-01-13", "station": list("ABC"), "sample_type": ["raw", "tap", "finished"]}
+    samples = clearwell.read(pd.DataFrame(keys | {"状态": ["正常", "正常", "维护"]} | cells))
+    with speaking(language):
+        clearwell.write(samples, tmp_path / "clean.xlsx")
+    pd.testing.assert_frame_equal(clearwell.read(tmp_path / "clean.xlsx").table, samples.table, check_dtype=False)
 
 
 def test_real_long_tables(shared):

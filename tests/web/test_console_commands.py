@@ -43,10 +43,16 @@ def sender(console):
     return send
 
 
+def test_an_analyst_watches_the_plant_and_is_offered_no_command(console):
+    console.accounts.set_roles("夜班", ["analyst"])
+    page = console.open()
+    expect(page.locator("#invitation")).to_contain_text("as an operator")
+    assert (page.locator("#loop-alum").count(), page.locator("#live button").count()) == (1, 0)
+
+
 def test_an_operator_signs_in_and_takes_a_loop_from_shadow_to_auto_and_back(works, console):
     page = console.open(signed_in=False)
-    assert page.locator("#live button").count() == 0
-    page.click("#invitation a")
+    assert page.locator("#live").count() == 0
     page.fill("[name=name]", "夜班")
     page.fill("[name=password]", "a long password")
     page.click(".primary")

@@ -51,7 +51,7 @@ def test_a_shift_is_reviewed_with_the_service_stopped_and_its_inbox_gone(works, 
     for file in [*works.folder.glob("*.inbox*"), *works.folder.glob("*.status")]:
         file.unlink()
 
-    page = console.open("/console/review", signed_in=False, charts=True)
+    page = console.open("/console/review", charts=True)
     expect(page.locator("#clock")).to_contain_text("China Standard Time (UTC+08:00)")
     expect(page.locator(".chart .main-svg").first).to_be_visible()
     assert page.locator(".chart").first.locator(".scatterlayer .trace").first.locator(".js-line").count() == 2

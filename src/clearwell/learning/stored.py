@@ -17,6 +17,7 @@ from clearwell.errors import InputError
 from clearwell.messages import _, listed
 from clearwell.output import PathLike, require_writable, write_text
 from clearwell.overwriting import MAX_MODEL_BYTES, existing, model_name, refusal
+from clearwell.parameters import parameter
 from clearwell.tables.sources import NamedFile, file_name
 
 FORMAT = 1
@@ -80,9 +81,8 @@ def _setting_fault(fault: Mapping[str, Any], names: list[str]) -> str:
         return _("There is no {name!r} in `settings`. The choices are: {names}.", name=name, names=listed(names, 40))
     if fault["type"] == "missing":
         return _("Give {name} in `settings`.", name=name)
-    return _(
-        "In `settings`, {name} cannot be {value!r}. {remedy}", name=name, value=fault["input"], remedy=_remedy(fault)
-    )
+    given = parameter("settings", {str(name): str(fault["input"])})
+    return _("{setting} cannot be used. {remedy}", setting=given, remedy=_remedy(fault))
 
 
 def _remedy(fault: Mapping[str, Any]) -> str:

@@ -22,6 +22,7 @@ from clearwell.tables.quality import flag_doubtful
 from clearwell.tables.samples import Samples
 from clearwell.tables.sources import file_name, open_file
 from clearwell.tables.times import UnsettledOrderError
+from clearwell.tables.worded_flags import with_coded_flags
 
 Data: TypeAlias = Samples | pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -104,7 +105,7 @@ def _file_blocks(path: str | os.PathLike[str], options: ReadOptions, account: Ac
     opened = open_file(path, options, account)
     if isinstance(opened, pd.DataFrame):
         return [_frame_block(file_name(path), Path(file_name(path)).stem, opened)]
-    return [block for sheet in opened for block in find_blocks(sheet, account)]
+    return [with_coded_flags(block) for sheet in opened for block in find_blocks(sheet, account)]
 
 
 def _frame_block(place: str, name: str, frame: pd.DataFrame) -> Block:

@@ -15,7 +15,7 @@ from clearwell.tables.flags import DOUBTFUL, LEFT_OUT, SUFFIX, UNSURE_COD, Flags
 from clearwell.tables.grid import Skipped
 from clearwell.tables.identifiers import identifies
 from clearwell.tables.options import ReadOptions, column_as
-from clearwell.tables.wording import corrections_text, flag_names, key_headings, role_name, unit_text
+from clearwell.tables.wording import corrections_text, flag_names, flag_title, key_headings, role_name, unit_text
 from clearwell.water.headers import parse_header
 from clearwell.water.headings import indicator_heading, indicator_name
 from clearwell.water.spelling import squash
@@ -176,7 +176,7 @@ class Samples(Result):
 
     @property
     def listings(self) -> list[Listing]:
-        return [self._columns_listing(), self._readings_listing(), self._skipped_listing()]
+        return [self._readings_listing(), self._columns_listing(), self._skipped_listing()]
 
     @property
     def on_screen(self) -> Listing:
@@ -207,7 +207,7 @@ class Samples(Result):
             if column.key:
                 headings[column.name] = indicator_heading(column.key)
             if column.name + SUFFIX in self.table:
-                title = _("{name}: flag", name=indicator_name(column.name))
+                title = flag_title(indicator_name(column.name))
                 headings[column.name + SUFFIX] = Heading(title, words=flag_names)
         return Listing(_("Readings"), self.table, headings)
 

@@ -53,26 +53,32 @@ def key_headings() -> dict[str, Heading]:
     }
 
 
+def flag_title(name: str) -> str:
+    return _("{name}: flag", name=name)
+
+
+def flag_titles() -> dict[str, str]:
+    return {
+        "<": _("below the detection limit"),
+        ">": _("above the measuring range"),
+        "impossible": _("impossible"),
+        "unread": _("not a number"),
+        "rejected": _("rejected by the laboratory"),
+        "spike": _("spike"),
+        "stuck": _("stuck"),
+        "filled": _("filled"),
+        "maintenance": _("maintenance"),
+        UNSURE_COD: _("may be the permanganate index"),
+    }
+
+
 def flag_names(text: str) -> str:
     """Word a cell of a flag column.
 
     >>> flag_names("<; unread: E7")
     'below the detection limit; not a number: E7'
     """
-    name_of = coded(
-        {
-            "<": _("below the detection limit"),
-            ">": _("above the measuring range"),
-            "impossible": _("impossible"),
-            "unread": _("not a number"),
-            "rejected": _("rejected by the laboratory"),
-            "spike": _("spike"),
-            "stuck": _("stuck"),
-            "filled": _("filled"),
-            "maintenance": _("maintenance"),
-            UNSURE_COD: _("may be the permanganate index"),
-        }
-    )
+    name_of = coded(flag_titles())
     parts = [part.partition(": ") for part in text.split("; ")]
     return _("; ").join(name_of(word) + colon + raw for word, colon, raw in parts)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from clearwell.descriptions import FileKind, Job, Need, Parameter, as_list
 from clearwell.jobs import jobs
 from clearwell.messages import _
-from clearwell.reports.wording import value_text
+from clearwell.reports.wording import in_titles, value_text
 from clearwell.web.requests import open_parameters
 from clearwell.web.store import MODEL, Row, Store
 
@@ -104,6 +104,9 @@ class Inventory:
 
     def title_of(self, job: Row) -> str:
         return job["name"] or card_for(job["request"]).title
+
+    def message_of(self, job: Row) -> str:
+        return in_titles(job["message"], jobs()[job["request"]["job"]])
 
     def choices_of(self, job: Row) -> list[str]:
         """What was chosen for it, where that is not the default."""

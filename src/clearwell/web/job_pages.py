@@ -77,7 +77,6 @@ def job_page(request: Request, site: TheSite, visitor: TheVisitor, key: str) -> 
         request,
         "job.html",
         job=job,
-        card=card_for(job["request"]),
         inventory=inventory,
         outputs=outputs,
         answer=answer,
