@@ -15,6 +15,7 @@ from clearwell.dosing.simulation.plant import Plant
 from clearwell.dosing.simulation.water import simulated_records
 from clearwell.examples.sewage import simulated_city
 from clearwell.examples.station import simulated_station
+from clearwell.examples.tables import example_table
 from clearwell.jobs import jobs
 from clearwell.learning.recipes import RECIPES
 from clearwell.messages import speaking
@@ -139,6 +140,22 @@ def test_every_job_is_tried():
 def test_a_result_is_all_chinese(name, files, tmp_path):
     with speaking("zh"):
         assert foreign_words(*texts_for_people(RESULTS[name](files), tmp_path)) == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "job"),
+    [
+        ("station", lambda table: clearwell.grade(table)),
+        ("city", lambda table: clearwell.plan(table, table.columns[-2])),
+        ("plant", lambda table: clearwell.dosing.fit(table, table.columns[-2])),
+    ],
+)
+def test_an_example_has_chinese_headers_and_gives_the_same_numbers(name, job):
+    english = job(example_table(name)[1]).table
+    with speaking("zh"):
+        table = example_table(name)[1]
+        assert foreign_words(*table.columns) <= {"mm", "km", "ha"}
+        assert job(table).table.select_dtypes("number").equals(english.select_dtypes("number"))
 
 
 def visible(reply):

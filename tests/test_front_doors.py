@@ -40,7 +40,8 @@ YEARLY = "date,station,sample type,DO,flow\n" + "".join(
     f"{year}-06-01,{station},{kind},7,{year}\n" for year in (2020, 2021) for station in "AB" for kind in ("raw", "tap")
 )
 UPLOADS = {
-    "data": "year,population\n2030,5\n",
+    "data": "pH\n7\n",
+    "yearly data": "year,population\n2030,5\n",
     "register": "station,city\nA,North\n",
     "limits": "indicator,max\nnh3n,1\n",
     "forecast model": (STORED / "forecast.json").read_text(encoding="utf-8"),
@@ -70,7 +71,7 @@ def unusual(item, ids):
     elif option.choices:
         text = next(value for value in reversed(option.choices) if value != item.default)
     elif option.pick:
-        text = {"station": "B", "sample_type": "tap"}.get(option.pick, "flow")
+        text = {"station": "B", "place": "B", "sample_type": "tap"}.get(option.pick, "flow")
     else:
         text = "2030"
     return text, [text] if list in item.types else text

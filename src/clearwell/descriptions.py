@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from clearwell.results import Result
 
 Need = Literal["times", "years", "stations"]  # of the file
-FileKind = Literal["data", "register", "limits", "forecast model", "fit model", "dose model"]
+Pick = Literal["number", "column", "station", "place", "sample_type"]  # a place is a station, or else a province
+FileKind = Literal["data", "yearly data", "register", "limits", "forecast model", "fit model", "dose model"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Option:
     flag: str = ""  # where that is not the option's own name; in capitals, it is an argument
     metavar: str = "TEXT"
 
-    pick: Literal["number", "column", "station", "sample_type"] | None = None  # what the form offers from the file
+    pick: Pick | None = None  # what the form offers from the file
     likely: tuple[str, ...] = ()  # patterns for the column that the form starts with, the best first
     settings: "Callable[[], Mapping[str, Option]] | None" = None  # for an option that holds several, by name
     empty: str = ""  # what it means to choose nothing

@@ -229,15 +229,22 @@ def test_a_planner_is_led_to_the_control_that_picks_a_province(user, page):
     user.upload("".join(rows))
     page.click("#plan")
     page.fill("[name=years]", "2030年、2035年")
-    error = user.run()
-    if "What each column is" in error:
-        user.row("province").get_by_role("button", name="Station").click()
-        user.read_again()
-    assert "--" not in error
-    page.select_option("#job [name=station]", "Anhui")
+    assert "Choose it with “City or province”" in user.run()
+    page.select_option("#job .at-fault [name=station]", "Anhui")
     page.locator("[name=drivers]").last.check()
     assert "Anhui" in user.run()
     assert [row["year"] for row in user.result()["table"]] == [2030, 2035]
+
+
+def test_a_job_that_needs_a_correction_opens_it_and_leads_back(user, page):
+    user.upload("date,COD\n2024-01-13,3\n2024-02-13,5\n")
+    page.click("#grade")
+    page.select_option("[name=period]", "year")
+    assert "“What each column is: COD → Permanganate index”" in user.run()
+    page.locator("#correct .at-fault").get_by_role("button", name="Permanganate index").click()
+    user.read_again()
+    expect(user.chosen("period")).to_have_text("By year")
+    assert "class III" in user.run()
 
 
 def test_the_home_page_groups_results_under_their_file_and_leads_to_every_job(user, page):

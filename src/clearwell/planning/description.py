@@ -9,7 +9,6 @@ from clearwell.descriptions import Inputs, Job, Option, Seed
 from clearwell.errors import InputError
 from clearwell.learning.description import RecipeName, RecipeSettings
 from clearwell.messages import N_, _
-from clearwell.tables.description import station_option
 
 if TYPE_CHECKING:
     from clearwell.results import Result
@@ -38,7 +37,9 @@ class Plan(Job):
             likely=("sewage|waste|污水|废水",),
         ),
     ]
-    station: Annotated[str | None, station_option("")] = None
+    station: Annotated[
+        str | None, Option(N_("City or province"), N_("For a file with several."), metavar="NAME", pick="place")
+    ] = None
     years: Annotated[
         list[int],
         BeforeValidator(_years),
@@ -66,7 +67,7 @@ class Plan(Job):
         Option(
             N_("Scenarios"),
             N_("Tables of future drivers. With none, the drivers follow their trends."),
-            files=("data",),
+            files=("yearly data",),
             flag="--scenario",
             metavar="FILE",
         ),

@@ -13,7 +13,6 @@ from clearwell.planning.scenarios import by_year
 from clearwell.tables import Samples, words
 from clearwell.tables.grid import as_text
 from clearwell.tables.long import fill_merged
-from clearwell.tables.options import column_as
 from clearwell.tables.selection import numeric_column, one_series
 from clearwell.water.spelling import squash
 
@@ -64,11 +63,9 @@ def _with_areas_as_stations(samples: Samples, station: str | None) -> Samples:
     if areas[finest].nunique() > 1 and "time" in table and table["time"].duplicated().any():
         raise InputError(
             _(
-                "{file} holds several places, and a plan is for one. Choose it with `station`: {names}. To list them "
-                "as stations, give {option}.",
+                "{file} holds several places, and a plan is for one. Choose it with `station`: {names}.",
                 file=samples.source,
                 names=listed(areas[finest].unique(), 40),
-                option=column_as("station", samples.column(finest).header),
             )
         )
     return samples

@@ -13,6 +13,7 @@ from clearwell.reports.grid import MOST_ROWS, PAGE_ROWS, grid
 from clearwell.reports.wording import in_titles
 from clearwell.results import Result
 
+_LEADING_FIGURES = 3  # the rest are background, and follow the tables
 # Users' text is escaped, so none of these can come from it.
 _CHART, _GRID, _BEFORE_TABLES = '<div class="chart"', '<section class="listing"', "<!-- tables -->"
 
@@ -69,6 +70,7 @@ def body(result: Result, figures: list[Figure], most_rows: int = MOST_ROWS) -> s
         remarks=[in_titles(remark) for remark in result.remarks],
         figures=[figure.to_json() for figure in figures],
         grids=[grid(listing, most_rows) for listing in result.listings if not listing.table.empty],
+        leading=_LEADING_FIGURES,
         page_rows=PAGE_ROWS,
         notes=[in_titles(note) for note in result.notes],
     )

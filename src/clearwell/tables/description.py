@@ -74,11 +74,7 @@ class Corrections(Options):
 
 def station_option(empty: str) -> Option:
     return Option(
-        N_("Station"),
-        N_("Use only this station, city or province of the file."),
-        metavar="NAME",
-        pick="station",
-        empty=empty,
+        N_("Station"), N_("Use only this station of a file with several."), metavar="NAME", pick="station", empty=empty
     )
 
 

@@ -228,7 +228,7 @@ class Samples(Result):
             parts.append(ngettext("{n} station", "{n} stations", self.table["station"].nunique()))
         if "time" in self.table and self.table["time"].notna().any():
             first, last = map(time_text, self.table["time"].agg(["min", "max"]))
-            parts.append(_("{first} to {last}", first=first, last=last))
+            parts.append(first if first == last else _("{first} to {last}", first=first, last=last))
         return f"{self.source}: {listed(parts)}"
 
     @property

@@ -11,6 +11,7 @@ from clearwell.reports.wording import meaning_text
 from clearwell.tables.described import Column
 from clearwell.tables.description import ROLES, Corrections
 from clearwell.tables.options import ANY_HEADER
+from clearwell.tables.wording import unit_text
 from clearwell.water.headers import likeliest_keys
 from clearwell.water.indicators import indicators
 from clearwell.water.units import units_for
@@ -93,6 +94,8 @@ class CorrectionForm:
 def _read_as(column: Column, meaning: str) -> str:
     if column.assumed_unit:
         return _("{label}; the unit is assumed", label=column.label)
+    if column.key and column.file_unit and column.unit:  # the file's own unit is what the user can check
+        return f"{meaning} ({unit_text(column.file_unit)})"
     return column.label if column.key else meaning
 
 

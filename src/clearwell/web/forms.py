@@ -69,7 +69,7 @@ class Form:
         option = control.item.option
         if option.needs and option.needs not in self.survey.offers:
             return False
-        if option.pick in ("station", "sample_type") and control.kind == "select":
+        if option.pick in ("station", "place", "sample_type") and control.kind == "select":
             return len(control.choices) > 1
         return bool(control.choices) or not option.pick
 
@@ -104,6 +104,8 @@ class Form:
                     choices[offer.id] = titled if is_mixed else offer.label
         elif option.pick == "station":
             choices = {name: name for name in self.survey.stations}
+        elif option.pick == "place":
+            choices = {name: name for name in self.survey.places}
         elif option.pick == "sample_type":
             choices = {name: value_text(option, name) for name in self.survey.sample_types}
         elif option.pick:

@@ -53,14 +53,14 @@ def card_for(request: Row) -> Card:
 
 
 def kind_title(kind: FileKind) -> str:
+    """Data needs none."""
     return {
-        "data": _("Data"),
         "register": _("Station register"),
         "limits": _("Your own limits"),
         "forecast model": _("Forecast model"),
         "fit model": _("Fitted model"),
         "dose model": _("Dose model"),
-    }[kind]
+    }.get(kind, "")
 
 
 def job_using(kind: FileKind) -> tuple[type[Job], Parameter]:
@@ -154,7 +154,7 @@ class Inventory:
             Offer(key, self._dated(file["name"], file["created"]), kind, file["created"])
             for key, file in self.files.items()
             for kind in kinds
-            if kind in (("data", "register", "limits") if file["kinds"] is None else file["kinds"])
+            if kind in (("data", "yearly data", "register", "limits") if file["kinds"] is None else file["kinds"])
         ]
         if any(kind.endswith("model") for kind in kinds):
             for key, job in self.jobs.items():

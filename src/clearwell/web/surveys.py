@@ -43,13 +43,15 @@ class Survey(BaseModel):
     meanings: dict[str, str] = {}  # by header
     unrecognised: list[str] = []
     stations: list[str] = []
+    places: list[str] = []
     sample_types: list[str] = []
     offers: list[Need] = []
     preview: str = ""
 
 
 def asks_for_correction(message: str) -> bool:
-    return any(mention.name in Corrections.model_fields for mention in mentions(message))
+    """A message gives its main remedy first."""
+    return any(mention.name in Corrections.model_fields for mention in mentions(message)[:1])
 
 
 def add_upload(store: Store, name: str, content: IO[bytes], owner: str | None) -> str:
@@ -136,15 +138,20 @@ def _table_survey(upload: NamedFile, options: Row) -> Survey:
     has_readings = "time" in samples.table or any(column.key for column in samples.columns)
     if kinds and (not has_readings or are_only_limits(samples.table)):
         return Survey(kinds=kinds)
+    offers, stations = _offers(samples), _distinct(samples, "station", _MOST_STATIONS)
+    areas = [column.name for column in samples.columns if column.role == "area"]
+    if "years" in offers:
+        kinds.append("yearly data")
     return Survey(
         kinds=["data", *kinds],
         summary=summary(samples),
         columns=samples.columns,
         meanings={column.header: samples.meaning(column) for column in samples.columns},
         unrecognised=[column.header for column in samples.unrecognised],
-        stations=_distinct(samples, "station", _MOST_STATIONS),
+        stations=stations,
+        places=stations or [name for area in areas for name in _distinct(samples, area, _MOST_STATIONS)],
         sample_types=_distinct(samples, "sample_type", _MOST_SAMPLE_TYPES),
-        offers=_offers(samples),
+        offers=offers,
         preview=body(samples, reports.figures(samples)[:_PREVIEW_FIGURES], most_rows=_PREVIEW_ROWS),
     )
 
@@ -170,6 +177,7 @@ def _offers(samples: Samples) -> list[Need]:
     offers: list[Need] = ["stations"] if "station" in samples.table else []
     if "time" in samples.table and samples.table["time"].notna().any():
         offers.append("times")
-        if samples.table["time"].dropna().drop_duplicates().dt.year.is_unique:
+        times = samples.table["time"].dropna().drop_duplicates()
+        if times.dt.year.is_unique and (len(times) > 1 or times.dt.is_year_start.all()):
             offers.append("years")
     return offers
