@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_reason
 from clearwell.messages import _
 
 PathLike = str | os.PathLike[str]
@@ -46,7 +47,7 @@ def writing(path: Path) -> Iterator[None]:
             )
         ) from None
     except OSError as error:
-        raise InputError(_("{path} cannot be written: {reason}.", path=path, reason=error.strerror)) from None
+        raise InputError(_("{path} cannot be written: {reason}.", path=path, reason=fault_reason(error))) from None
 
 
 def require_writable(path: Path) -> None:

@@ -1,4 +1,6 @@
+import ctypes
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -188,6 +190,8 @@ def test_processes_and_a_cluster_that_loses_a_worker_give_the_same_answer():
     pd.testing.assert_frame_equal(
         clearwell.forecast(table, "codmn", 2, limit=5, workers=2).table, here.table, check_exact=True
     )
+    if sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version"):
+        pytest.skip("Dask hangs on Wine's clock")
     only_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with LocalCluster(n_workers=2, threads_per_worker=1, **only_loopback) as cluster:
         victim = cluster.workers[0].process.process

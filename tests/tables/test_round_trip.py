@@ -1,6 +1,7 @@
 """Write a random table in the forms that people use, and read it back."""
 
 import csv
+import re
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,11 @@ INDICATORS = {
     "tp": [("总磷", "mg/L", 1), ("TP", "mg/L", 1)],
 }
 DATES = ["%Y-%m-%d", "%Y/%m/%d %H:%M", "%Y年%m月%d日", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y", "%Y%m%d"]
+
+
+def written(time, form):
+    """Windows' strftime refuses a form with 年 in it."""
+    return re.sub("%.", lambda code: time.strftime(code[0]), form)
 
 
 def pick(rng, choices):
@@ -43,7 +49,7 @@ def as_rows(rng, table, shape, comma):
     spelled = {key: pick(rng, spellings) for key, spellings in INDICATORS.items()}
     keys = [pick(rng, ["采样日期", "Date"]), pick(rng, ["断面名称", "Station"])]
     form = pick(rng, DATES)
-    labels = [[time.strftime(form), station] for time, station in zip(table["time"], table["station"], strict=True)]
+    labels = [[written(time, form), station] for time, station in zip(table["time"], table["station"], strict=True)]
     cells = [[cell(row[key], row[f"{key}_flag"], spelled[key][2]) for key in spelled] for _, row in table.iterrows()]
     names, units, _factors = map(list, zip(*spelled.values(), strict=True))
     if shape == "long":

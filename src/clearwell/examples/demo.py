@@ -7,6 +7,7 @@ from clearwell.dosing.simulation.water import simulated_records
 from clearwell.errors import InputError
 from clearwell.examples.sewage import simulated_city
 from clearwell.examples.station import simulated_station
+from clearwell.file_faults import fault_reason
 from clearwell.forecasting import Forecast, forecast
 from clearwell.messages import _
 from clearwell.output import write_csv
@@ -27,7 +28,7 @@ def run_demo(folder: Path, seed: int = 0) -> Forecast:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(_("{path} cannot be written: {reason}.", path=folder, reason=error.strerror)) from None
+        raise InputError(_("{path} cannot be written: {reason}.", path=folder, reason=fault_reason(error))) from None
     write_csv(simulated_station(seed=seed), folder / READINGS)
     write_csv(simulated_city(seed, first=1997), folder / CITY)
     write_csv(simulated_records(Plant(), seed=seed).rename(columns={"flow": "flow (m3/h)"}), folder / PLANT)

@@ -14,6 +14,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
 
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_reason
 from clearwell.messages import _, listed
 from clearwell.output import PathLike, require_writable, write_text
 from clearwell.overwriting import MAX_MODEL_BYTES, existing, model_name, refusal
@@ -181,7 +182,7 @@ def _json_in(path: PathLike) -> Any:
         content = Path(path).read_bytes()
     except OSError as error:
         shown = file_name(path) if isinstance(path, NamedFile) else path
-        raise InputError(_("{path} cannot be opened: {reason}.", path=shown, reason=error.strerror)) from None
+        raise InputError(_("{path} cannot be opened: {reason}.", path=shown, reason=fault_reason(error))) from None
     try:
         return json.loads(content.decode("utf-8-sig"))
     except (ValueError, RecursionError):

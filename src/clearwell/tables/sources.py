@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_reason
 from clearwell.messages import _
 from clearwell.output import PathLike
 from clearwell.tables.delimited import read_delimited
@@ -59,7 +60,7 @@ def _content(path: Path) -> bytes:
             )
         return path.read_bytes()
     except OSError as error:
-        raise InputError(_("{path} cannot be opened: {reason}.", path=path, reason=error.strerror)) from None
+        raise InputError(_("{path} cannot be opened: {reason}.", path=path, reason=fault_reason(error))) from None
 
 
 def _as_utf8(path: Path, content: bytes, encoding: str | None) -> bytes:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_reason
 from clearwell.messages import _
 from clearwell.output import whole_file
 from clearwell.tables import NamedFile, Samples, read
@@ -35,7 +36,9 @@ class Store:
             with self.database() as database:
                 version = schema.upgrade(database)
         except (OSError, sqlite3.Error) as error:
-            raise InputError(_("{path} cannot be written: {reason}.", path=folder, reason=error)) from None
+            raise InputError(
+                _("{path} cannot be written: {reason}.", path=folder, reason=fault_reason(error))
+            ) from None
         if version > schema.VERSION:
             raise InputError(
                 _(

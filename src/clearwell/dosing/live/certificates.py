@@ -9,8 +9,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from clearwell.dosing.live.file_faults import fault_reason
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_reason
 from clearwell.messages import _
 
 _PEM = b"-----BEGIN"

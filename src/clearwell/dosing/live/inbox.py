@@ -12,13 +12,13 @@ from math import isfinite
 from pathlib import Path
 
 from clearwell.dosing.live.actions import ACTIONS, DOUBTS, MODES
-from clearwell.dosing.live.file_faults import fault_reason
 from clearwell.dosing.live.log import Plain
 from clearwell.dosing.live.status import beside, log_path, status
 from clearwell.dosing.live.wording import Names, refusal_text, request_text
 from clearwell.dosing.signals import as_number
 from clearwell.durations import DAY
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_reason
 from clearwell.messages import _, listed
 
 __all__ = ["DoubtError", "Inbox", "ask", "log_path", "status"]

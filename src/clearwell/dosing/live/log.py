@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from clearwell.dosing.live.config import Config
-from clearwell.dosing.live.file_faults import fault_reason, is_out_of_reach
 from clearwell.dosing.model import DoseModel
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_reason, is_out_of_reach
 from clearwell.messages import _
 
 SCHEMA = 2

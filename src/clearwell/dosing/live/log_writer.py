@@ -8,7 +8,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from clearwell.dosing.live.file_faults import fault_detail
 from clearwell.dosing.live.log import (
     APPLICATION,
     SCHEMA,
@@ -25,6 +24,7 @@ from clearwell.dosing.live.log import (
 from clearwell.dosing.model import DoseModel
 from clearwell.durations import DAY
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_detail
 
 # A file of about 200 MB is still easy to copy and to replay. At the usual period of 10 s, the age comes first.
 MOST_AGE = 30 * DAY

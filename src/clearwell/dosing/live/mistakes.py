@@ -13,8 +13,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from clearwell.dosing.live.file_faults import fault_reason
 from clearwell.errors import InputError
+from clearwell.file_faults import fault_reason
 from clearwell.messages import _, listed
 
 _MOST_BYTES = 1_000_000  # a hundred times a large plant's file

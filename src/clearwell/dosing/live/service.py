@@ -15,7 +15,6 @@ from filelock import FileLock
 
 from clearwell.dosing.live.config import Setup
 from clearwell.dosing.live.description import describe
-from clearwell.dosing.live.file_faults import detail_text, fault_reason
 from clearwell.dosing.live.inbox import Inbox
 from clearwell.dosing.live.links import Link, LinkError
 from clearwell.dosing.live.log import Plain, utc_text
@@ -27,6 +26,7 @@ from clearwell.dosing.live.supervisor import Supervisor
 from clearwell.dosing.live.wording import Names, event_text
 from clearwell.dosing.signals import Signal, as_number
 from clearwell.errors import InputError
+from clearwell.file_faults import detail_text, fault_reason
 from clearwell.messages import _
 
 

@@ -1,4 +1,4 @@
-"""Why a file of the service cannot be used: as a code for the log, and in words."""
+"""Why a file cannot be used: as a code for a log, and in words."""
 
 import errno
 import sqlite3
