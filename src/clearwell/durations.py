@@ -24,12 +24,15 @@ _UNITS = {
 }
 
 
+_NUMERALS = str.maketrans("一两二三四五六七八九", "1223456789")
+
+
 def duration_seconds(duration: Duration, option: str) -> int:
     """A bare number is seconds; as text it needs its unit, unless it is 0."""
     seconds = duration.total_seconds() if isinstance(duration, timedelta) else 0 if duration == "0" else duration
     if isinstance(seconds, int | float) and 0 <= seconds < 1e12:
         return round(seconds)
-    if found := re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?)?\s*(\D+?)\s*", str(duration)):
+    if found := re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?)?\s*(\D+?)\s*", _in_digits(str(duration))):
         unit = "mo" if found[2] == "M" else found[2].lower()
         for seconds, spellings in _UNITS.items():
             if re.fullmatch(spellings, unit):
@@ -41,3 +44,12 @@ def duration_seconds(duration: Duration, option: str) -> int:
             text=duration,
         )
     )
+
+
+def _in_digits(text: str) -> str:
+    """Small numbers only. A larger one stays as it is, and is refused.
+
+    >>> _in_digits("七天"), _in_digits("两个月"), _in_digits("二十四小时")
+    ('7天', '2个月', '二十四小时')
+    """
+    return text.translate(_NUMERALS) if re.fullmatch(r"\s*\w\s*[^\d十百千一两二三四五六七八九]+", text) else text

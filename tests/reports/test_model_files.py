@@ -84,7 +84,7 @@ def test_a_wrong_setting_is_explained_in_the_users_language(name, value, message
     settings = {"name": "bp", "hidden": 3, name: value}
     with pytest.raises(InputError, match=re.escape(message)):
         Recipe.with_settings(settings)
-    with speaking("zh"), pytest.raises(InputError, match="`settings`") as refused:
+    with speaking("zh"), pytest.raises(InputError, match="`settings") as refused:
         Recipe.with_settings(settings)
     typed = {"settings", "linear", "logistic", *Recipe.model_fields}
     assert set(re.findall("[A-Za-z_]+", str(refused.value))) <= typed

@@ -85,6 +85,15 @@ def test_a_result_keeps_sample_numbers_and_names_its_corrections(user, page):
     expect(page.locator(".listing").first).to_contain_text("00731")
     expect(page.locator(".notes")).to_contain_text("Lead (µg/L)")
     assert [(row["样品编号"], row["grade"]) for row in user.result()["table"]] == [("00731", "V"), ("00732", "I")]
+    result = page.url
+    expect(page.locator("#outdated")).to_have_count(0)
+    page.click("#about a")
+    page.click("#correct summary")
+    user.row("Blei").locator("[name=unit]").select_option("mg/L")
+    user.read_again()
+    expect(page.locator(".results")).to_contain_text("Outdated")
+    page.goto(result)
+    expect(page.locator("#outdated")).to_be_visible()
 
 
 def test_only_units_that_fit_are_offered_or_taken(user, page):

@@ -17,9 +17,9 @@ from clearwell.tables.described import Column
 from clearwell.tables.samples import Samples
 from clearwell.tables.settings_files import find_standard
 from clearwell.water.headings import indicator_name
+from clearwell.water.indicators import LOW_IS_BAD
 from clearwell.water.standards import Standard
 
-LOW_IS_BAD = ("do", "do_sat", "secchi")
 LEAST_ERRORS = 15  # with fewer past errors at a step, its chance is little more than a guess
 Verdict = Literal["likely", "unlikely", "too little data"]
 LimitOption = float | str | Mapping[str, float | str] | None

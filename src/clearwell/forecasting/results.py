@@ -10,11 +10,12 @@ import pandas as pd
 from clearwell.forecasting import simple
 from clearwell.forecasting.forecaster import LEAST_TO_TRAIN, Fitted
 from clearwell.forecasting.headings import headings, subject_text
-from clearwell.forecasting.limits import LOW_IS_BAD, Alert, WarningLimit, reliability
+from clearwell.forecasting.limits import Alert, WarningLimit, reliability
 from clearwell.listings import Listing, number_text, time_text
 from clearwell.messages import _
 from clearwell.results import Result
 from clearwell.water.headings import indicator_name
+from clearwell.water.indicators import LOW_IS_BAD
 
 
 @dataclass(frozen=True)

@@ -94,8 +94,18 @@ class Grades(Result):
         failing = [indicator_name(key) for key in sorted(failures, key=lambda key: -failures[key]) if failures[key]]
         measured = measured_count(classed, len(self.table))[self._graded]
         if len(measured) == 1:
-            return self._headline_of_one(title, failing, int(measured[0]))
-        return self._headline_of_many(title, failing, measured)
+            return self._headline_of_one(title, failing, int(measured[0])) + self._wrong_standard()
+        return self._headline_of_many(title, failing, measured) + self._wrong_standard()
+
+    def _wrong_standard(self) -> str:
+        """Tap water that fails its own standard may well be class I as a river."""
+        types = self.assessed.keys.get("sample_type")
+        if not has_classes(self.standard) or types is None or not types.isin(["finished", "tap"]).any():
+            return ""
+        return _(
+            " This is not the standard for the finished or tap water in the file: give {option}.",
+            option=parameter("standard", "gb5749"),
+        )
 
     def _headline_of_one(self, title: str, failing: list[str], measured: int) -> str:
         row = self.table[self._graded].iloc[0]
@@ -153,6 +163,13 @@ class Grades(Result):
             texts.append(_("Samples whose uncertain items could make the grade worse: {n:,}.", n=unconfirmed))
         if ungraded := int((~self._graded).sum()):
             texts.append(_("Samples with nothing to grade: {n:,}.", n=ungraded))
+        if self.period and not has_classes(self.standard):
+            texts.append(
+                _(
+                    "A period fails if any one of its samples does. Its values are means, and a multiple is that "
+                    "of its worst sample."
+                )
+            )
         if self._shows_halved_limits():
             texts.append(
                 _("Where a mean or a sum mixes them with other results, non-detects count as half their limit.")

@@ -47,7 +47,7 @@ def _ranks(result: Grades) -> tuple[str, pd.DataFrame]:
         title, rows = _("Grade of each sample"), result.table
         when = rows["time"].dt.strftime("%Y-%m-%d %H:%M").str.removesuffix(" 00:00")
     else:
-        title, rows = _("Grade of each period's means"), result.details["periods"]
+        title, rows = _("Grade of each period"), result.details["periods"]
         when = rows["period"]
     ranks = rows["grade"].map({label: at for at, label in enumerate(result.standard.labels)})
     cells = pd.DataFrame({"name": _series_names(rows), "when": when, "rank": ranks}).dropna().astype({"rank": float})

@@ -19,7 +19,9 @@ _NOT_DETECTED = re.compile(
     r"n\.?d\.?|bdl|bql|<\s*(mdl|dl|lod|loq|rl|检出限)|not detected|non-?detect(ed)?|below detection( limit)?|absent"
     r"|negative|未检出|未检测出|未检测到|低于检出限|阴性"
 )
-_DETECTED = re.compile(r"present|positive|detected|tntc|检出|阳性|多不可计")
+_DETECTED = re.compile(r"present|positive|detected|检出|阳性")
+_TOO_MANY = re.compile(r"tntc|too (numerous|many) to count|多不可计数?|无法计数|不可计数")
+_MOST_COUNTED = 200.0  # colonies on a membrane; a plate is counted up to 300
 _READING = re.compile(
     r"(?P<side><|>|小于|大于|低于|高于)?=?\s*(?P<digits>[-+]?(?:\d[\d.,' ]*)?[.,]?\d|[-+]?\d+\.)"
     r"(?:e(?P<e>[-+]?\d{1,3})|\s*[×x*·]\s*10\s*\^?(?P<times>[-+]?\d{1,2})|(?<=10)\^(?P<power>[-+]?\d{1,2}))?"
@@ -62,6 +64,8 @@ def parse_cell(text: str, decimal: str | None = None) -> Cell:
         return Cell(Kind.NUMBER, 0.0, "<")
     if _DETECTED.fullmatch(text):
         return Cell(Kind.NUMBER, 0.0, ">")
+    if _TOO_MANY.fullmatch(text):
+        return Cell(Kind.NUMBER, _MOST_COUNTED, ">")
     with_limit = re.fullmatch(r"(.+?)\s*(?:\(\s*<?|<)([^()]+)\)?", text)
     if with_limit and _NOT_DETECTED.fullmatch(with_limit[1]):
         text = "<" + with_limit[2]

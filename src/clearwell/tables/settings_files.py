@@ -1,5 +1,6 @@
 """The small tables that users keep beside their data, such as their own limits."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -14,14 +15,16 @@ from clearwell.tables.grid import Account, as_text, row_place
 from clearwell.tables.options import ReadOptions
 from clearwell.tables.sources import file_name, open_file
 from clearwell.water.headers import parse_header
-from clearwell.water.spelling import squash
+from clearwell.water.indicators import LOW_IS_BAD
+from clearwell.water.spelling import plain, squash
 from clearwell.water.standards import Standard, limits_from, standard_named
 from clearwell.water.units import Conversion
 
 _LIMIT_HEADERS = {
     "indicator": ("key", "parameter", "variable", "item", "name", "指标", "项目"),
     "min": ("minimum", "lower", "lower limit", "下限"),
-    "max": ("maximum", "upper", "upper limit", "limit", "上限", "限值"),
+    "max": ("maximum", "upper", "upper limit", "上限"),
+    "limit": ("限值", "标准限值", "标准值"),
     "unit": ("units", "单位"),
 }
 
@@ -56,7 +59,7 @@ def _usual_header(key: str, spellings: Sequence[str]) -> str:
 
 def are_only_limits(table: pd.DataFrame) -> bool:
     """Read as data, a table of limits looks like two samples that are named min and max."""
-    sides = {squash(name) for side in ("min", "max") for name in (side, *_LIMIT_HEADERS[side])}
+    sides = {squash(name) for side in ("min", "max", "limit") for name in (side, *_LIMIT_HEADERS[side])}
     return "time" not in table and bool(table.iloc[:, 0].astype("str").fillna("").map(squash).isin(sides).all())
 
 
@@ -68,7 +71,7 @@ def find_standard(standard: Standard | PathLike | pd.DataFrame) -> Standard:
         return standard_named(standard)
     source, table = read_settings(standard, _LIMIT_HEADERS)
     limits: dict[str, dict[str, float]] = {}
-    for row, (name, *sides, unit) in table.iterrows():
+    for row, (name, least, most, either, unit) in table.iterrows():
         place = row_place(source, row)
         written = f"{name} ({unit})" if unit else name
         header = parse_header(written)
@@ -83,12 +86,14 @@ def find_standard(standard: Standard | PathLike | pd.DataFrame) -> Standard:
                 )
             )
         factor, offset = header.conversion or Conversion()
-        entry = {side: _number(place, text) * factor + offset for side, text in zip(("min", "max"), sides, strict=True)}
-        entry = {side: value for side, value in entry.items() if not np.isnan(value)}
+        usual_side = "min" if named and named.key in LOW_IS_BAD else "max"
+        bounds = [*_bounds("min", least), *_bounds("max", most), *_bounds(usual_side, either)]
+        stated = [(side, value) for side, text in bounds if not np.isnan(value := _number(place, text))]
+        entry = {side: value * factor + offset for side, value in stated}
         key = header.indicator.key if header.indicator else written
         is_upside_down = entry.get("min", -np.inf) > entry.get("max", np.inf)
         contradicts_earlier = limits.get(key, entry) != entry
-        if not entry or is_upside_down or contradicts_earlier:
+        if not entry or len(entry) < len(stated) or is_upside_down or contradicts_earlier:
             raise InputError(
                 _("{place}: {name} needs one min, one max or both, with min below max.", place=place, name=name)
             )
@@ -100,8 +105,24 @@ def find_standard(standard: Standard | PathLike | pd.DataFrame) -> Standard:
     )
 
 
+def _bounds(side: str, text: str) -> list[tuple[str, str]]:
+    """A cell's own sign counts for more than its column, since one column of limits may hold both kinds.
+
+    >>> _bounds("max", "≥6"), _bounds("max", "6.5～8.5"), _bounds("min", "-5")
+    ([('min', '6')], [('min', '6.5'), ('max', '8.5')], [('min', '-5')])
+    """
+    text = plain(text)
+    if found := re.fullmatch(r"([\d.]+) ?[-~–—至] ?([\d.]+)", text):
+        return [("min", found[1]), ("max", found[2])]
+    if found := re.fullmatch(r"(?:[>≥≧]=?|不[小低]于) ?(.+)", text):
+        return [("min", found[1])]
+    if found := re.fullmatch(r"(?:[<≤≦]=?|不[大高]于|不超过) ?(.+)", text):
+        return [("max", found[1])]
+    return [(side, text)]
+
+
 def _number(place: str, text: str) -> float:
-    cell = parse_cell(text.lstrip("<>≤≥=＜＞ "), None if "," in text else ".")
+    cell = parse_cell(text.lstrip("= "), None if "," in text else ".")
     if cell.kind not in (Kind.NUMBER, Kind.MISSING) or cell.unit:
         raise InputError(_("{place}: {text!r} is not a plain number.", place=place, text=text))
     return cell.value

@@ -229,7 +229,7 @@ def _likeness(phrase: str, spelling: str) -> float:
 
 def _misspelt(phrase: str, spelling: str, least: float) -> float:
     shorter = min(len(phrase), len(spelling))
-    if shorter < 4 or abs(len(phrase) - len(spelling)) > 2:
+    if shorter < 4 or not phrase.isalpha() or abs(len(phrase) - len(spelling)) > 2:
         return 0
     ratio = SequenceMatcher(None, phrase, spelling).ratio()
     return ratio * shorter if ratio >= least else 0

@@ -8,6 +8,8 @@ from math import inf
 from clearwell.messages import language
 from clearwell.water.spelling import data_file
 
+LOW_IS_BAD = ("do", "do_sat", "secchi")
+
 
 @dataclass(frozen=True)
 class Indicator:

@@ -105,6 +105,11 @@ class Inventory:
     def title_of(self, job: Row) -> str:
         return job["name"] or card_for(job["request"]).title
 
+    def is_outdated(self, job: Row) -> bool:
+        """Whether its file was corrected after it was asked for."""
+        file = self.files.get(job["request"].get("file"), {})
+        return job["state"] == "done" and (file.get("corrected") or 0) > job["created"]
+
     def message_of(self, job: Row) -> str:
         return in_titles(job["message"], jobs()[job["request"]["job"]])
 

@@ -117,8 +117,9 @@ class Store:
 
     def set_options(self, key: str, options: Row, corrected_as: str | None = None) -> None:
         """`corrected_as` names the file that they were carried over from."""
-        statement = "UPDATE files SET options = ?, corrected = ?, corrected_as = ? WHERE id = ?"
-        self.run(statement, json.dumps(options), time.time(), corrected_as, self.file(key)["id"])
+        if options != self.file(key)["options"]:  # or its results would be marked as outdated
+            statement = "UPDATE files SET options = ?, corrected = ?, corrected_as = ? WHERE id = ?"
+            self.run(statement, json.dumps(options), time.time(), corrected_as, key)
 
     def survey(self, key: str, language: str) -> str | None:
         """None unless one was kept for the file as it is corrected now."""

@@ -38,6 +38,7 @@ class Survey(BaseModel):
 
     kinds: list[FileKind] = []
     error: str = ""
+    notes: list[str] = []  # those that a correction would settle come first
     summary: dict[str, Any] = {}
     columns: list[Column] = []
     meanings: dict[str, str] = {}  # by header
@@ -144,6 +145,7 @@ def _table_survey(upload: NamedFile, options: Row) -> Survey:
         kinds.append("yearly data")
     return Survey(
         kinds=["data", *kinds],
+        notes=sorted(samples.notes, key=lambda note: not asks_for_correction(note)),
         summary=summary(samples),
         columns=samples.columns,
         meanings={column.header: samples.meaning(column) for column in samples.columns},

@@ -2,10 +2,11 @@
 
 import re
 
+from clearwell import file_faults
 from clearwell.dosing import signals
 from clearwell.dosing.alarm_texts import loop_alarm, signal_alarm
 from clearwell.dosing.decision import Decision
-from clearwell.dosing.live import file_faults, link_faults
+from clearwell.dosing.live import link_faults
 from clearwell.dosing.live.actions import DOUBTS, MODES
 from clearwell.dosing.live.log import Plain
 from clearwell.dosing.live.names import Names, dose_text, mode_text
