@@ -210,12 +210,12 @@ def test_every_parameter_that_a_message_names_has_a_title():
     [
         (["fit", "a.csv"], "请给出 --target"),
         (["grade", "a.csv", "--period", "week"], "--period month"),
-        (["grade", "a.csv", "--seed", "x"], "--seed："),
+        (["grade", "a.csv", "--seed", "x"], "--seed：'x' 在此无效。 请填整数"),
         (["fit", "a.csv", "--target", "do", "--set", "hidden"], "--set："),
     ],
 )
 def test_a_slip_on_the_command_line_is_named_in_the_users_language(run, arguments, message):
-    status, _out, err = run("--lang", "zh", *arguments)
+    status, _out, err = run(*arguments, "--lang", "zh")
     assert status == 2
     assert message in err
 

@@ -5,7 +5,7 @@ import unicodedata
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from types import UnionType
+from types import NoneType, UnionType
 from typing import (
     TYPE_CHECKING,
     Annotated,
@@ -116,7 +116,13 @@ class Options(BaseModel):
         if fault["type"] == "literal_error":
             choices = listed(parameter(item.keyword, value) for value in item.option.choices)
             return _("{fault} Give one of: {choices}.", fault=text, choices=choices)
-        return f"{text} {_(item.option.help)}" if item.option.help else text
+        if fault["type"] == "greater_than_equal":
+            return text + " " + _("Give {bound:g} or more.", bound=fault["ctx"]["ge"])
+        if item.types <= {int, NoneType}:
+            return text + " " + _("Give a whole number.")
+        if item.types <= {float, NoneType}:
+            return text + " " + _("Give a number.")
+        return f"{text} {_(item.option.help)}".strip()
 
     def keywords(self, *apart: str) -> dict[str, Any]:
         """The options as the job's function takes them, but for those that `run` passes itself."""

@@ -207,3 +207,12 @@ def test_processes_and_a_cluster_that_loses_a_worker_give_the_same_answer():
     assert killed
     pd.testing.assert_frame_equal(there.table, here.table, check_exact=True)
     pd.testing.assert_frame_equal(there.overview, here.overview)
+
+
+def test_a_folder_of_models_is_kept_up_on_a_day_when_one_station_reports(tmp_path):
+    days = pd.DataFrame({"time": pd.date_range("2024-01-01", periods=20), "do": np.arange(20) % 3 + 7.0})
+    both = pd.concat([days.assign(station=name) for name in "AB"])
+    clearwell.forecast(both, "do", save=tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    clearwell.forecast(days.assign(station="A", do=days["do"] + 1), "do", save=tmp_path)
+    assert sorted(path.read_bytes() == before[path] for path in tmp_path.iterdir()) == [False, True]

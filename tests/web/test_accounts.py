@@ -82,6 +82,15 @@ def test_only_its_owner_or_an_administrator_deletes_a_thing(app):
             assert (other.delete(path).status_code, deleter.delete(path).status_code) == (403, 204)
 
 
+def test_a_file_stays_while_someone_elses_job_needs_it(app):
+    owner, other = visitor(app, "lab", "analyst"), visitor(app, "office", "analyst")
+    file, _job = things_of(owner)
+    job = other.post("/api/jobs", json={"job": "grade", "file": file}).json()["id"]
+    assert owner.delete(f"/api/files/{file}").status_code == 403
+    other.post(f"/api/jobs/{job}/cancel")
+    assert owner.delete(f"/api/files/{file}").status_code == 204
+
+
 def test_a_new_account_does_not_inherit_from_a_removed_one_of_its_name(app):
     visitor(app, "it", "administrator")
     file, _job = things_of(visitor(app, "lab", "analyst"))

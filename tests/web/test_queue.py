@@ -59,15 +59,18 @@ def test_any_number_of_restarts_leaves_a_job_to_run(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal to a group of processes, as a terminal does")
-def test_ctrl_c_stops_the_server_and_its_jobs_quietly(tmp_path):
+@pytest.mark.parametrize("sign", ["state", "message"], ids=["starting", "working"])
+def test_ctrl_c_stops_the_server_and_its_jobs_quietly(tmp_path, sign):
     command = [sys.executable, "-m", "clearwell", "serve", "--port", "0", "--data", tmp_path]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
     with subprocess.Popen(command, start_new_session=True, **output) as server:
         try:
             client = httpx.Client(base_url=server.stdout.readline().split()[3], trust_env=False, timeout=60)
             job = submit(client, job="fit", target="codmn", compare=True)
-            wait(client, job, lambda found: found["message"])
-            os.killpg(server.pid, signal.SIGINT)
+            wait(client, job, lambda found: found[sign] not in ("", "waiting"))
+            for _ in range(2):
+                os.killpg(server.pid, signal.SIGINT)
+                time.sleep(0.05)
             said = server.communicate(timeout=60)[0]
         finally:
             server.kill()

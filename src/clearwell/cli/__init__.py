@@ -57,19 +57,20 @@ def _with_translated_help(command: Any) -> Any:
     return command
 
 
-def _language_asked() -> str:
-    """Found before the commands are made, since their help is in it."""
+def _language_and_arguments() -> tuple[str, list[str]]:
+    """The language is found before the commands are made, since their help is in it. It may stand anywhere."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--lang", nargs="?")
-    asked = parser.parse_known_args()[0].lang
-    return asked if asked in LANGUAGES else language()
+    asked, rest = parser.parse_known_args()
+    return (asked.lang, rest) if asked.lang in LANGUAGES else (language(), sys.argv[1:])
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a redirected Windows console would fail on µ or Chinese
             stream.reconfigure(encoding="utf-8", errors="replace")
-    with speaking(_language_asked()):
+    chosen, sys.argv[1:] = _language_and_arguments()  # Typer expands *.csv on Windows only in sys.argv
+    with speaking(chosen):
         try:
             command_line()(prog_name="clearwell")
         except InputError as error:

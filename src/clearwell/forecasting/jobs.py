@@ -83,7 +83,8 @@ def forecast(
         raise InputError(_("Say what to forecast with `target`, or give a saved `model`."))
     targets = targets_in(samples, target)
     limits = limits_for(samples, targets, limit, standard, below, threshold, action)
-    if saved or len(targets) > 1 or len(stations_of(samples, station)) > 1:
+    saves_to_folder = save is not None and os.path.isdir(save)  # noqa: PTH112  so on a day with one station too
+    if saved or saves_to_folder or len(targets) > 1 or len(stations_of(samples, station)) > 1:
         rules, save_folder = find_standard(standard), None if save is None else Path(save)
         batch = Batch("forecast", request, targets, limits, model_folder=saved, save_folder=save_folder)
         return gather(samples, batch, rules, run_batch(samples, batch, workers, scheduler))

@@ -1,12 +1,13 @@
 """The job `grade`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AliasChoices, Field
+from pydantic import model_validator
 
 from clearwell.descriptions import Inputs, Job, Option, Seed
+from clearwell.errors import InputError
 from clearwell.learning.description import PUBLISHED
-from clearwell.messages import N_
+from clearwell.messages import N_, _
 from clearwell.tables.description import STANDARDS, standard_from
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ class Grade(Job):
 
     standard: Annotated[
         str,
-        Field(validation_alias=AliasChoices("standard", "limits_file")),
         Option(
             N_("Standard"),
             N_("Or a table of your own limits, with the columns indicator, min, max and unit."),
@@ -82,6 +82,19 @@ class Grade(Job):
         ),
     ] = None
     seed: Seed = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_one_standard(cls, given: Any) -> Any:
+        """The API also takes a file of limits as `limits_file`."""
+        if not isinstance(given, dict):
+            return given
+        options = dict(given)
+        if limits := options.pop("limits_file", None):
+            if "standard" in options:
+                raise InputError(_("Give a standard or a file of limits, not both."))
+            options["standard"] = limits
+        return options
 
     def run(self, inputs: Inputs) -> "Result":
         from clearwell.grading.job import grade

@@ -69,7 +69,7 @@ def correct_reading(site: TheSite, key: str, options: Corrections) -> Any:
 
 @routes.delete("/files/{key}", status_code=204)
 def delete_file(site: TheSite, visitor: TheVisitor, key: str) -> None:
-    visitor.require_owner(site.store.file(key))
+    visitor.require_right_to_delete(site.store.file(key), site.store)
     site.store.delete_file(key)
 
 

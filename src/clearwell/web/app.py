@@ -4,7 +4,7 @@ import socket
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -89,6 +89,12 @@ def create_app(
     return app
 
 
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: object) -> None:
+        """Every Ctrl+C asks for a clean stop. Uvicorn would skip ours at the second, and raise the first again."""
+        self.should_exit = True
+
+
 def _as_typed(host: str) -> str:
     if host in ("0.0.0.0", "::"):
         return "127.0.0.1"
@@ -108,8 +114,8 @@ def serve(app: FastAPI, host: str, port: int, *, open_browser: bool, say: Callab
             say(_("Clearwell is at {address}  Stop it with Ctrl+C.", address=address))
             if open_browser:
                 threading.Timer(1, webbrowser.open, [address]).start()
-            with suppress(KeyboardInterrupt):  # raised again once the server has shut down
-                uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
+            config = uvicorn.Config(app, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=30)
+            _Server(config).run([listener])
             say(_("Stopped. Unfinished jobs will run at the next start."))
     except Timeout:
         raise InputError(_("Another server is already using this --data folder.")) from None

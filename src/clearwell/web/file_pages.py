@@ -74,6 +74,6 @@ def correct_reading(request: Request, site: TheSite, key: str, form: TheForm) ->
 
 @routes.post("/files/{key}/delete")
 def delete_file(site: TheSite, visitor: TheVisitor, key: str) -> Response:
-    visitor.require_owner(site.store.file(key))
+    visitor.require_right_to_delete(site.store.file(key), site.store)
     site.store.delete_file(key)
     return go_to("/")

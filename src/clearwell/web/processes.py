@@ -3,7 +3,11 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from pkgutil import resolve_name
 
@@ -11,8 +15,23 @@ from pkgutil import resolve_name
 def start(function: str, *arguments: object) -> BaseProcess:
     """`function` is given by name, so that its slow imports come after the process has stopped heeding Ctrl+C."""
     process = multiprocessing.get_context("spawn").Process(target=_enter, args=(function, *arguments))
-    process.start()
+    with _deaf_to_ctrl_c():
+        process.start()
     return process
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process inherits this, so a Ctrl+C cannot interrupt even Python's own start. Windows has no such thing."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # its first start would undo the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _enter(function: str, *arguments: object) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from clearwell.errors import InputError
 from clearwell.messages import _
-from clearwell.web.store import Row
+from clearwell.web.store import Row, Store
 
 
 class ForbiddenError(InputError):
@@ -32,6 +32,12 @@ class Visitor:
     def require_owner(self, thing: Row) -> None:
         if not self.may_delete(thing):
             raise ForbiddenError(_("Only its owner or an administrator may do that."))
+
+    def require_right_to_delete(self, file: Row, store: Store) -> None:
+        """Deleting a file would end the jobs that are waiting for it."""
+        self.require_owner(file)
+        if not all(map(self.may_delete, store.unfinished_jobs_on(file["id"]))):
+            raise ForbiddenError(_("Someone else's job still needs this file. Delete it once that has finished."))
 
 
 STRANGER = Visitor()

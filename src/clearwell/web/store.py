@@ -77,6 +77,9 @@ class Store:
     def jobs(self) -> list[Row]:
         return self.run("SELECT * FROM jobs ORDER BY created DESC")
 
+    def unfinished_jobs_on(self, file: str) -> list[Row]:
+        return self.run("SELECT * FROM jobs WHERE state IN ('waiting', 'running') AND instr(request, ?)", file)
+
     def outputs(self, job: Row) -> list[str]:
         return sorted(path.name for path in self.job_folder(job).glob("[!.]*")) if job["state"] == "done" else []
 

@@ -29,7 +29,8 @@ from clearwell.web.store import Row, Store
 _SMALL_BYTES = 2_000_000  # a larger file is no register or table of limits, and is read in a process of its own
 _MOST_STATIONS, _MOST_SAMPLE_TYPES = 5000, 50
 _PREVIEW_FIGURES, _PREVIEW_ROWS = 3, 1000
-_NOT_CARRIED_OVER = ("year", "sheet")  # next month's file has its own
+# Next month's file has its own year and sheet. A decimal mark that it no longer uses would make 3.250 into 3250.
+_ALWAYS_CARRIED, _CARRIED_IF_ASKED = ("columns", "timezone"), ("date_order", "encoding")
 _one_large_file_at_a_time = threading.Lock()
 
 
@@ -88,12 +89,15 @@ def _survey_apart(store: Store, key: str) -> None:
 
 def make_survey(folder: Path, key: str, code: str) -> None:
     store = Store(folder)
+    file, upload = store.file(key), store.upload(key)
     with speaking(code):
-        if existing(store.upload(key)).holds == "model":
-            file, survey = store.file(key), _model_survey(store.upload(key))
+        if existing(upload).holds == "model":
+            survey = _model_survey(upload)
+        elif earlier := _like_corrected_file(store, file):
+            file["options"], survey = _carrying_over(upload, earlier["options"])
+            store.set_options(key, file["options"], corrected_as=earlier["name"])
         else:
-            file = _with_corrections_carried_over(store, store.file(key))
-            survey = _table_survey(store.upload(key), file["options"])
+            survey = _table_survey(upload, file["options"])
     store.keep_survey(file, code, survey.kinds, survey.model_dump_json())
 
 
@@ -107,25 +111,32 @@ def _model_survey(upload: NamedFile) -> Survey:
     return Survey.model_validate({"kinds": [kind]})
 
 
-def _with_corrections_carried_over(store: Store, file: Row) -> Row:
-    """A new file is read as the last corrected one with the same headers was."""
+def _like_corrected_file(store: Store, file: Row) -> Row | None:
+    """For a new file, the last one with its headers that a person corrected, or failing that one that took after it."""
     if file["headers"] is not None:
-        return file
+        return None
     headers = ""
     with suppress(InputError):
         headers = json.dumps(sorted(set(map(squash, headers_in(store.upload(file["id"]), ReadOptions())))))
     store.run("UPDATE files SET headers = ? WHERE id = ?", headers, file["id"])
     earlier = store.run(
         "SELECT * FROM files WHERE headers = ? AND headers NOT IN ('', '[]') AND corrected < ? "
-        "ORDER BY corrected DESC LIMIT 1",
+        "ORDER BY corrected_as IS NULL DESC, corrected DESC LIMIT 1",
         headers,
         file["created"],
     )
-    if earlier and file["corrected"] is None:
-        options = {name: value for name, value in earlier[0]["options"].items() if name not in _NOT_CARRIED_OVER}
-        if options:
-            store.set_options(file["id"], options, corrected_as=earlier[0]["name"])
-    return store.file(file["id"])
+    return earlier[0] if earlier and file["corrected"] is None else None
+
+
+def _carrying_over(upload: NamedFile, earlier: Row) -> tuple[Row, Survey]:
+    options = {name: earlier[name] for name in _ALWAYS_CARRIED if name in earlier}
+    while True:
+        survey = _table_survey(upload, options)
+        asked = {mention.name for mention in mentions(survey.error)} & set(_CARRIED_IF_ASKED)
+        answers = {name: earlier[name] for name in asked if name in earlier and name not in options}
+        if not answers:
+            return options, survey
+        options |= answers
 
 
 def _table_survey(upload: NamedFile, options: Row) -> Survey:
