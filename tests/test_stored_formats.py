@@ -10,6 +10,7 @@ import pytest
 
 import clearwell
 from clearwell.dosing.live import history
+from clearwell.web.accounts import Accounts
 from clearwell.web.store import Store
 
 STORED = Path(__file__).parent / "data/stored/1"
@@ -64,3 +65,12 @@ def test_the_web_apps_stored_data_opens(tmp_path):
     assert (file["name"], len(store.samples(file["id"]).table)) == ("水质.csv", 8)
     assert "result.xlsx" in store.outputs(job)
     assert len(json.loads((store.job_folder(job) / "result.json").read_text(encoding="utf-8"))["table"]) == 8
+
+
+def test_the_web_apps_second_format_keeps_its_owners_roles_names_and_corrections(tmp_path):
+    store = Store(shutil.copytree(STORED.parent / "2/web", tmp_path / "web"))
+    (file,), (job,) = store.files(), store.jobs()
+    assert (file["owner"], job["owner"], job["name"]) == ("化验室", "化验室", "一月")
+    assert Accounts(store).roles("化验室") == {"analyst"}
+    assert store.samples(file["id"]).table["nh3n"].tolist() == [0.8, 1.2]
+    assert "result.xlsx" in store.outputs(job)

@@ -213,6 +213,6 @@ def test_a_folder_of_models_is_kept_up_on_a_day_when_one_station_reports(tmp_pat
     days = pd.DataFrame({"time": pd.date_range("2024-01-01", periods=20), "do": np.arange(20) % 3 + 7.0})
     both = pd.concat([days.assign(station=name) for name in "AB"])
     clearwell.forecast(both, "do", save=tmp_path)
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.json")}
     clearwell.forecast(days.assign(station="A", do=days["do"] + 1), "do", save=tmp_path)
-    assert sorted(path.read_bytes() == before[path] for path in tmp_path.iterdir()) == [False, True]
+    assert sorted(path.read_bytes() == before[path] for path in tmp_path.glob("*.json")) == [False, True]

@@ -24,6 +24,12 @@ if (columns) {
     list.length = 1;
     for (const unit of units[key] ?? []) list.add(new Option(unit, unit, false, unit === chosen));
   };
+  // A meaning may have been picked before this script came, or be brought back by the browser's history.
+  addEventListener("pageshow", () => {
+    for (const list of columns.querySelectorAll("[name=meaning]")) {
+      if (list.value && !list.selectedOptions[0].defaultSelected) offerUnits(list.closest("tr"));
+    }
+  });
   columns.addEventListener("change", (event) => {
     if (event.target.name === "meaning") offerUnits(event.target.closest("tr"));
   });
