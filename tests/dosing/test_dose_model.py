@@ -82,3 +82,17 @@ def test_a_dose_in_another_unit_is_refused():
 def test_a_flow_in_a_unit_that_is_not_known_gives_no_dose(models):
     with pytest.raises(InputError, match="m³/h"):
         models["alum"].predict(pd.DataFrame([{"turbidity": 40, "temp": 12, "flow (kgal/min)": 4.4}]))
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("2024-05-02,40,12,20\n2024-05-02,40,12,40\n", "several jars, of 20, 40 mg/L"),
+        ("2024-05-02,,12,30\n", "no raw turbidity"),
+    ],
+)
+def test_a_jar_test_that_is_not_one_whole_answer_scales_nothing(models, saved, rows, message):
+    earlier = "date,turbidity,temp,alum\n2024-05-01,40,12,21\n"
+    assert "(2024-05-01) found 21 mg/L" in models["alum"].anchored(saved(earlier)).notes[0]
+    with pytest.raises(InputError, match=message):
+        models["alum"].anchored(saved(earlier + rows))

@@ -38,3 +38,15 @@ def test_a_period_that_fails_on_one_sample_says_why_its_mean_is_within_the_limit
     result = clearwell.grade(saved("date,浊度\n2024-01-03,0.2\n2024-01-13,1.5\n"), "gb5749", period="month")
     assert result.details["periods"][["grade", "turbidity"]].to_numpy().tolist() == [["fail", 0.85]]
     assert any("any one of its samples" in remark for remark in result.remarks)
+
+
+def test_a_limit_under_the_laboratorys_own_name_follows_that_columns_correction(saved):
+    samples = clearwell.read(saved("Blei (µg/L),pH\n12,7\n4,7\n"), columns={"Blei (µg/L)": "pb"})
+    limits = saved("indicator,max,unit\nBlei,5,µg/L\n", "limits.csv")
+    assert clearwell.grade(samples, limits).table["grade"].tolist() == ["fail", "pass"]
+
+
+def test_a_limit_may_be_that_nothing_is_found(saved):
+    limits = saved("项目,限值\n总大肠菌群,不得检出\n", "limits.csv")
+    data = saved("总大肠菌群(MPN/100mL),pH\n未检出,7\n2,7\n")
+    assert clearwell.grade(data, limits).table["grade"].tolist() == ["pass", "fail"]

@@ -174,3 +174,13 @@ def test_listings_have_the_unit_of_the_target(header, unit, daily):
     assert (forecast.heading("upper").unit, forecast.heading("design_flow").unit) == (unit, daily)
     assert forecast.texts()[0][0] == "1995"
     assert {name for listing in listings for name in listing.table if name not in listing.headings} <= set(PAST)
+
+
+def test_a_scenario_that_names_places_is_for_those_alone():
+    years = range(2010, 2020)
+    history = pd.DataFrame({"province": "北京", "year": years, "population": years, "sewage": years})
+    both = pd.DataFrame({"province": ["上海", "北京市"], "year": 2030, "population": [9000, 2500]})
+    planned = clearwell.plan(history, "sewage", scenario=both)
+    assert planned.details["drivers"]["population"].iloc[-1] == pytest.approx(2500)
+    with pytest.raises(clearwell.InputError, match="is for 上海, and this plan is for 北京"):
+        clearwell.plan(history, "sewage", scenario=both[:1])

@@ -242,6 +242,14 @@ def test_a_clean_workbook_gives_back_every_indicator_and_flag_in_either_language
     pd.testing.assert_frame_equal(clearwell.read(tmp_path / "clean.xlsx").table, samples.table, check_dtype=False)
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_clean_workbook_with_no_dates_gives_back_its_samples_alone(tmp_path, language):
+    samples = clearwell.read(pd.DataFrame({"pH": [7.1, 7.3], "浊度": [0.2, 0.4], "氨氮": [0.1, 0.2]}))
+    with speaking(language):
+        clearwell.write(samples, tmp_path / "clean.xlsx")
+    pd.testing.assert_frame_equal(clearwell.read(tmp_path / "clean.xlsx").table, samples.table)
+
+
 def test_real_long_tables(shared):
     usgs = clearwell.read(shared / "files/public/usgs-samples-long.csv").table.sort_values("time")
     assert len(usgs) == 3

@@ -44,3 +44,19 @@ def test_a_file_of_limits_is_the_standard_and_never_hides_behind_another(client)
     assert sent(limits_file=limits)["request"]["standard"] == limits
     assert sent(limits_file=None, standard="gb5749")["request"]["standard"] == "gb5749"
     assert "not both" in sent(limits_file=limits, standard="gb5749")["detail"][0]["msg"]
+
+
+def test_a_report_that_adds_one_item_and_drops_another_keeps_the_corrections_that_apply(client):
+    usual = "date,Blei,pH,DO,TP,TN,COD (Cr),Fe"
+    upload(client, f"{usual},Amm.\n2024-01-01{',1' * 8}\n", columns={"Blei": "pb (µg/L)", "Amm.": "nh3n"})
+    assert upload(client, f"{usual},Mn\n2024-02-01{',1' * 8}\n")["options"]["columns"] == {"Blei": "pb (µg/L)"}
+
+
+@pytest.mark.parametrize("header", ["项目,限值", "指标,上限"])
+def test_a_table_of_limits_with_a_slip_is_refused_by_its_cell(client, header):
+    assert "row 3: 'o.5'" in upload(client, f"{header}\n浊度,1\n氨氮,o.5\n铁,0.3\n")["detail"]
+
+
+def test_a_correction_made_on_a_jobs_form_leads_back_to_it(client):
+    address = "/new/grade?file=" + upload(client, "pH\n7\n")["id"]
+    assert f'name="back" value="{address}"' in client.get(address).text

@@ -8,6 +8,7 @@ import pandas as pd
 
 from clearwell.dosing.curve import DoseCurve
 from clearwell.dosing.dose_table import DoseTable, dose_headings, plant_name
+from clearwell.dosing.jar_tests import anchoring_note, newest_test
 from clearwell.dosing.records import plant_samples
 from clearwell.errors import InputError
 from clearwell.learning.headings import measure_headings
@@ -115,19 +116,21 @@ class DoseModel(Result, StoredModel):
 
     def anchored(self, jar_tests: Data | Mapping[str, float], dose: float | None = None) -> Self:
         """Return the model scaled to agree with a new jar test: a raw water and its `dose`, or a table's last row."""
+        notes = self.input_notes
         if isinstance(jar_tests, Mapping):
             expected = self.dose_for(jar_tests)
         else:
             samples = plant_samples(jar_tests)
-            table = samples.table.reset_index(drop=True)
-            last = table.sort_values("time", kind="stable").index[-1] if "time" in table else table.index[-1]
-            dose = dose or table[numeric_column(samples, self.dose).name][last]
+            column = None if dose else numeric_column(samples, self.dose).name
+            last = newest_test(samples, column, self.curve.names)
+            dose = dose or samples.table[column].iloc[last]
             expected = self.predict(jar_tests).table["prediction"].iloc[last]
+            notes = [anchoring_note(samples, last, dose, expected), *notes]
         if dose is None or np.isnan(dose):
             raise InputError(_("The newest jar test has no dose under {name!r}.", name=self.dose))
         anchor = self.anchor * dose / expected
         require_near(anchor, dose, expected)
-        return self.model_copy(update={"anchor": float(anchor)})
+        return self.model_copy(update={"anchor": float(anchor), "input_notes": notes})
 
     @property
     def title(self) -> str:

@@ -25,9 +25,11 @@ from clearwell.tables.grid import where_distinct
 from clearwell.tables.options import column_as
 from clearwell.tables.settings_files import find_standard
 from clearwell.tables.words import sample_type_of
+from clearwell.water.headers import parse_header
 from clearwell.water.indicators import indicators
 from clearwell.water.spelling import squash
-from clearwell.water.standards import Standard, standard_named
+from clearwell.water.standards import Limit, Standard, standard_named
+from clearwell.water.units import conversion
 
 
 def grade(
@@ -50,7 +52,7 @@ def grade(
     samples = as_samples(data)
     table = samples.table
     with _about("standard"):
-        chosen = find_standard(standard)
+        chosen = _in_units_as_read(find_standard(standard), samples)
     _require_period(samples, period)
     _require_known_cod(samples, chosen)
     with _about("register"):
@@ -149,6 +151,23 @@ def _identifiers(samples: Samples, taken: Collection[str]) -> dict[str, pd.Serie
             free = f"{name} #{number}"
         found[free] = column
     return found
+
+
+def _in_units_as_read(standard: Standard, samples: Samples) -> Standard:
+    """A limit may go by a header that the user has corrected to an indicator, whose values were then converted."""
+    limits = {}
+    for name, limit in standard.limits.items():
+        column = None if name in indicators() else samples.find(name)
+        if column is None or column.indicator is None:
+            limits[name] = limit
+            continue
+        unit = parse_header(name).unit or column.file_unit or column.indicator.unit
+        change = conversion(unit, column.indicator.unit)
+        if change is None or column.key in standard.limits:
+            raise InputError(_("Write the limit for {name} once, as {indicator}.", name=name, indicator=column.label))
+        low, high = (side * change.factor + change.offset for side in (limit[""].low, limit[""].high))
+        limits[column.indicator.key] = {"": Limit(low, high)}
+    return replace(standard, limits=limits)
 
 
 def _column_for(samples: Samples, key: str) -> str | None:

@@ -54,7 +54,7 @@ def plan(
     known = np.exp(np.log(past[[item.name for item in inputs]]).interpolate("index", limit_direction="both"))
     columns = {name: samples.column(name) for name in [*targets, *known.columns]}
     labels = {name: column.label for name, column in columns.items()}
-    scenarios = read_scenarios(scenario, inputs, known, notes)
+    scenarios = read_scenarios(scenario, inputs, known, place_of(past), notes)
     wanted = _planning_years(years, scenarios, past.index[-1])
     futures = {name: driver_paths(known, given, wanted[-1]) for name, given in scenarios.items()}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +14,7 @@ from clearwell.learning.inputs import Input, matched_column
 from clearwell.messages import _, listed
 from clearwell.planning.growth import faded, kind_of, typical_growth
 from clearwell.tables import NamedFile, Samples, as_samples
-from clearwell.tables.grid import as_text
+from clearwell.tables.grid import as_text, where_distinct
 from clearwell.tables.long import fill_merged
 from clearwell.tables.options import column_as
 from clearwell.tables.sources import file_name
@@ -72,7 +73,7 @@ def by_year(samples: Samples, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_scenarios(
-    scenario: Any, inputs: Sequence[Input], history: pd.DataFrame, notes: list[str]
+    scenario: Any, inputs: Sequence[Input], history: pd.DataFrame, place: str | None, notes: list[str]
 ) -> dict[str, pd.DataFrame]:
     """Return each scenario's drivers by future year. Several come as a dict, a list, or a column named scenario.
 
@@ -83,7 +84,7 @@ def read_scenarios(
         return {"": pd.DataFrame()}
     found = {}
     for name, data in scenario.items():
-        samples = as_samples(data)
+        samples = _of_place(as_samples(data), place)
         notes += samples.provenance
         given = {item.name: values for item in inputs if (values := matched_column(samples, item)) is not None}
         if not given:
@@ -102,6 +103,29 @@ def read_scenarios(
             _require_sensible(samples.source, future, history)
             found[str(part) if len(scenario) == 1 or not label else f"{name} {part}"] = future
     return found
+
+
+def _of_place(samples: Samples, place: str | None) -> Samples:
+    """A scenario that names places is for those alone. The finest of its names decides."""
+    columns = [column.name for column in samples.columns if column.name == "station" or column.role == "area"]
+    if place is None or not columns:
+        return samples
+    names = max((fill_merged(as_text(samples.table[name])) for name in reversed(columns)), key=pd.Series.nunique)
+    ours = {_bare(part) for part in ("", place, *place.split())}
+    if not (is_ours := where_distinct(names, lambda name: _bare(name) in ours)).any():
+        raise InputError(
+            _(
+                "`scenario`: {file} is for {names}, and this plan is for {place}.",
+                file=samples.source,
+                names=listed(names.unique()),
+                place=place,
+            )
+        )
+    return replace(samples, table=samples.table[is_ours])
+
+
+def _bare(place: str) -> str:
+    return re.sub("[省市]$", "", squash(place))
 
 
 def _by_name(scenario: Any) -> Mapping[str, Any]:

@@ -12,6 +12,7 @@ from clearwell import progress
 from clearwell.errors import InputError
 from clearwell.messages import _, listed, ngettext
 from clearwell.tables.blocks import Part, read_block, reshaped
+from clearwell.tables.clean_workbooks import lists_columns, with_coded_flags
 from clearwell.tables.combine import combine
 from clearwell.tables.corrections import is_role, meanings_by_position
 from clearwell.tables.flags import SUFFIX, UNSURE_COD, Flags
@@ -22,7 +23,6 @@ from clearwell.tables.quality import flag_doubtful
 from clearwell.tables.samples import Samples
 from clearwell.tables.sources import file_name, open_file
 from clearwell.tables.times import UnsettledOrderError
-from clearwell.tables.worded_flags import with_coded_flags
 
 Data: TypeAlias = Samples | pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -105,7 +105,8 @@ def _file_blocks(path: str | os.PathLike[str], options: ReadOptions, account: Ac
     opened = open_file(path, options, account)
     if isinstance(opened, pd.DataFrame):
         return [_frame_block(file_name(path), Path(file_name(path)).stem, opened)]
-    return [with_coded_flags(block) for sheet in opened for block in find_blocks(sheet, account)]
+    sheets = [sheet for sheet in opened if len(opened) == 1 or not lists_columns(sheet)]
+    return [with_coded_flags(block) for sheet in sheets for block in find_blocks(sheet, account)]
 
 
 def _frame_block(place: str, name: str, frame: pd.DataFrame) -> Block:

@@ -63,6 +63,19 @@ def are_only_limits(table: pd.DataFrame) -> bool:
     return "time" not in table and bool(table.iloc[:, 0].astype("str").fillna("").map(squash).isin(sides).all())
 
 
+def limits_fault(file: PathLike) -> str:
+    """What is wrong with a file that sets out to be a table of limits; nothing for a sound one, or any other file."""
+    try:
+        table = read_settings(file, _LIMIT_HEADERS)[1]
+    except InputError:
+        return ""
+    try:
+        find_standard(file)
+    except InputError as error:
+        return str(error) if table[["min", "max", "limit"]].ne("").any(axis=None) else ""
+    return ""
+
+
 def find_standard(standard: Standard | PathLike | pd.DataFrame) -> Standard:
     """A built-in standard by its name, or the user's own limits from a table of indicator, min, max and unit."""
     if isinstance(standard, Standard):
@@ -112,6 +125,8 @@ def _bounds(side: str, text: str) -> list[tuple[str, str]]:
     ([('min', '6')], [('min', '6.5'), ('max', '8.5')], [('min', '-5')])
     """
     text = plain(text)
+    if re.fullmatch(r"不[得应]检出|不检出|(must )?not (be )?detect(ed|able)|absent", text.lower()):
+        return [("max", "0")]
     if found := re.fullmatch(r"([\d.]+) ?[-~–—至] ?([\d.]+)", text):
         return [("min", found[1]), ("max", found[2])]
     if found := re.fullmatch(r"(?:[>≥≧]=?|不[小低]于) ?(.+)", text):

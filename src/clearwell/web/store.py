@@ -18,7 +18,7 @@ from clearwell.tables import NamedFile, Samples, read
 from clearwell.web import schema
 
 MODEL = "model.json"
-_JSON_COLUMNS = ("options", "request", "kinds", "roles")
+_JSON_COLUMNS = ("options", "request", "kinds", "headers", "roles")
 Row = dict[str, Any]
 
 

@@ -21,7 +21,7 @@ from clearwell.reports.page import body
 from clearwell.tables import NamedFile, ReadOptions, Samples, headers_in, read
 from clearwell.tables.described import Column
 from clearwell.tables.description import Corrections
-from clearwell.tables.settings_files import are_only_limits, find_standard
+from clearwell.tables.settings_files import are_only_limits, find_standard, limits_fault
 from clearwell.water.spelling import squash
 from clearwell.web import processes
 from clearwell.web.store import Row, Store
@@ -31,6 +31,7 @@ _MOST_STATIONS, _MOST_SAMPLE_TYPES = 5000, 50
 _PREVIEW_FIGURES, _PREVIEW_ROWS = 3, 1000
 # Next month's file has its own year and sheet. A decimal mark that it no longer uses would make 3.250 into 3250.
 _ALWAYS_CARRIED, _CARRIED_IF_ASKED = ("columns", "timezone"), ("date_order", "encoding")
+_SHARED_HEADERS = 0.75  # a month's report may add an item, or have another name in its footer
 _one_large_file_at_a_time = threading.Lock()
 
 
@@ -112,20 +113,27 @@ def _model_survey(upload: NamedFile) -> Survey:
 
 
 def _like_corrected_file(store: Store, file: Row) -> Row | None:
-    """For a new file, the last one with its headers that a person corrected, or failing that one that took after it."""
+    """For a new file, the last one with much the same headers that a person corrected, or else one that took after it.
+
+    It is given with only the corrections of the columns that this file has.
+    """
     if file["headers"] is not None:
         return None
-    headers = ""
+    headers: set[str] = set()
     with suppress(InputError):
-        headers = json.dumps(sorted(set(map(squash, headers_in(store.upload(file["id"]), ReadOptions())))))
-    store.run("UPDATE files SET headers = ? WHERE id = ?", headers, file["id"])
-    earlier = store.run(
-        "SELECT * FROM files WHERE headers = ? AND headers NOT IN ('', '[]') AND corrected < ? "
-        "ORDER BY corrected_as IS NULL DESC, corrected DESC LIMIT 1",
-        headers,
-        file["created"],
-    )
-    return earlier[0] if earlier and file["corrected"] is None else None
+        headers = set(map(squash, headers_in(store.upload(file["id"]), ReadOptions())))
+    store.run("UPDATE files SET headers = ? WHERE id = ?", json.dumps(sorted(headers)), file["id"])
+    if not headers or file["corrected"] is not None:
+        return None
+    candidates = "SELECT * FROM files WHERE corrected < ? ORDER BY corrected_as IS NULL DESC, corrected DESC"
+    for earlier in store.run(candidates, file["created"]):
+        theirs = set(earlier["headers"] or ())
+        if len(headers & theirs) >= _SHARED_HEADERS * len(headers | theirs):
+            columns = earlier["options"].pop("columns", {})
+            if kept := {header: meaning for header, meaning in columns.items() if squash(header) in headers}:
+                earlier["options"]["columns"] = kept
+            return earlier
+    return None
 
 
 def _carrying_over(upload: NamedFile, earlier: Row) -> tuple[Row, Survey]:
@@ -144,11 +152,13 @@ def _table_survey(upload: NamedFile, options: Row) -> Survey:
     try:
         samples = read(upload, **options)
     except InputError as error:
-        # A lab's report with a column of limits may be a table of limits, and still be meant as data.
-        is_settled = kinds and not asks_for_correction(str(error))
-        return Survey(kinds=kinds, error="" if is_settled else str(error))
+        if asks_for_correction(str(error)):  # a lab's report may hold limits, and still be meant as data
+            return Survey(kinds=kinds, error=str(error))
+        return _not_data(upload, kinds, str(error))
+    if are_only_limits(samples.table):
+        return _not_data(upload, kinds, _("{file} holds no limits.", file=upload.name))
     has_readings = "time" in samples.table or any(column.key for column in samples.columns)
-    if kinds and (not has_readings or are_only_limits(samples.table)):
+    if kinds and not has_readings:
         return Survey(kinds=kinds)
     offers, stations = _offers(samples), _distinct(samples, "station", _MOST_STATIONS)
     areas = [column.name for column in samples.columns if column.role == "area"]
@@ -167,6 +177,10 @@ def _table_survey(upload: NamedFile, options: Row) -> Survey:
         offers=offers,
         preview=body(samples, reports.figures(samples)[:_PREVIEW_FIGURES], most_rows=_PREVIEW_ROWS),
     )
+
+
+def _not_data(upload: NamedFile, kinds: list[FileKind], reason: str) -> Survey:
+    return Survey(kinds=kinds) if kinds else Survey(error=limits_fault(upload) or reason)
 
 
 def _kinds_beside_data(upload: NamedFile) -> list[FileKind]:

@@ -41,6 +41,24 @@ if (columns) {
   });
 }
 
+// What has been chosen on a job's form is still there after a change of language, or a correction of the file.
+const jobForm = document.getElementById("job");
+if (jobForm) {
+  const asChosen = () => {
+    const address = new URL(jobForm.getAttribute("action"), location.href);
+    for (const [name, value] of new FormData(jobForm)) {
+      if (value && name !== "token") address.searchParams.append(name, value);
+    }
+    return address.pathname + address.search;
+  };
+  document.getElementById("language").addEventListener("click", (event) => {
+    event.currentTarget.search = new URLSearchParams({ back: asChosen() });
+  });
+  document.querySelector("#correct form")?.addEventListener("submit", (event) => {
+    event.target.elements.back.value = asChosen();
+  });
+}
+
 // A saved model has its own target.
 document.querySelector("#job [name=model]")?.addEventListener("change", (event) => {
   if (event.target.value) for (const box of event.target.form.querySelectorAll("[name=target]")) box.checked = false;

@@ -1,17 +1,30 @@
-"""Reading a clean table back from a workbook, where its flags are in words. Without them a non-detect is a reading."""
+"""Reading a clean table back from the workbook that was written of it, in either language."""
 
 from dataclasses import replace
 from functools import partial
 
-from clearwell.messages import LANGUAGES, speaking
+from clearwell.messages import LANGUAGES, _, speaking
 from clearwell.tables.flags import SUFFIX
-from clearwell.tables.grid import Block, as_text, map_distinct
+from clearwell.tables.grid import Block, Sheet, as_text, map_distinct
 from clearwell.tables.wording import flag_title, flag_titles
 from clearwell.water.spelling import plain
 
+_LISTED_COLUMNS = 8
+
+
+def lists_columns(sheet: Sheet) -> bool:
+    """The sheet that says how each column was read would pass for readings with their items down the side."""
+    if sheet.cells.shape[1] != _LISTED_COLUMNS or sheet.cells.empty:
+        return False
+    for code in LANGUAGES:
+        with speaking(code):
+            if list(sheet.cells.iloc[0, :2]) == [_("Header in the file"), _("Read as")]:
+                return True
+    return False
+
 
 def with_coded_flags(block: Block) -> Block:
-    """A column of flags follows its readings, and is named after them."""
+    """Its flags are in words, in a column after their readings. Without them a non-detect would be a reading."""
     headers, body = list(block.headers), block.body
     for at in range(1, len(headers)):
         name, colon, ending = plain(headers[at]).rpartition(":")
