@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -60,3 +62,11 @@ def test_a_table_of_limits_with_a_slip_is_refused_by_its_cell(client, header):
 def test_a_correction_made_on_a_jobs_form_leads_back_to_it(client):
     address = "/new/grade?file=" + upload(client, "pH\n7\n")["id"]
     assert f'name="back" value="{address}"' in client.get(address).text
+
+
+def test_a_file_stored_before_an_upgrade_is_read_as_it_was(client):
+    upload(client, "date,Amm.\n2024-01-01,1\n", columns={"Amm.": "tp"})
+    store = client.app.state.site.store
+    stored = store.add_file("never opened.csv", io.BytesIO(b"date,Amm.\n2024-02-01,1\n"), None)
+    assert client.get(f"/files/{stored}").status_code == 200
+    assert store.file(stored)["options"] == {}

@@ -61,7 +61,7 @@ def add_upload(store: Store, name: str, content: IO[bytes], owner: str | None) -
     """Keep a file that is of some use, or that a correction may make so."""
     key = store.add_file(name, content, owner)
     try:
-        survey = survey_of(store, key)
+        survey = survey_of(store, key, is_new=True)
         if not (survey.kinds or asks_for_correction(survey.error) or store.file(key)["options"]):
             raise InputError(survey.error)
     except Exception:
@@ -70,35 +70,37 @@ def add_upload(store: Store, name: str, content: IO[bytes], owner: str | None) -
     return key
 
 
-def survey_of(store: Store, key: str) -> Survey:
+def survey_of(store: Store, key: str, *, is_new: bool = False) -> Survey:
     if store.survey(key, language()) is None:
         if store.upload(key).path.stat().st_size <= _SMALL_BYTES:
-            make_survey(store.folder, key, language())
+            make_survey(store.folder, key, language(), is_new)
         else:
-            _survey_apart(store, key)
+            _survey_apart(store, key, is_new)
     content = store.survey(key, language())
     if content is None:
         raise InputError(_("Reading the file stopped unexpectedly. The server's window may say why."))
     return Survey.model_validate_json(content)
 
 
-def _survey_apart(store: Store, key: str) -> None:
+def _survey_apart(store: Store, key: str, is_new: bool) -> None:
     with _one_large_file_at_a_time:
         if store.survey(key, language()) is None:  # a request ahead of this one may have made it
-            processes.start(f"{__name__}:make_survey", store.folder, key, language()).join()
+            processes.start(f"{__name__}:make_survey", store.folder, key, language(), is_new).join()
 
 
-def make_survey(folder: Path, key: str, code: str) -> None:
+def make_survey(folder: Path, key: str, code: str, is_new: bool) -> None:
     store = Store(folder)
     file, upload = store.file(key), store.upload(key)
     with speaking(code):
         if existing(upload).holds == "model":
             survey = _model_survey(upload)
-        elif earlier := _like_corrected_file(store, file):
-            file["options"], survey = _carrying_over(upload, earlier["options"])
-            store.set_options(key, file["options"], corrected_as=earlier["name"])
         else:
-            survey = _table_survey(upload, file["options"])
+            headers = _noted_headers(store, file)
+            if is_new and (earlier := _like_corrected_file(store, headers)):
+                file["options"], survey = _carrying_over(upload, earlier["options"])
+                store.set_options(key, file["options"], corrected_as=earlier["name"])
+            else:
+                survey = _table_survey(upload, file["options"])
     store.keep_survey(file, code, survey.kinds, survey.model_dump_json())
 
 
@@ -112,21 +114,26 @@ def _model_survey(upload: NamedFile) -> Survey:
     return Survey.model_validate({"kinds": [kind]})
 
 
-def _like_corrected_file(store: Store, file: Row) -> Row | None:
-    """For a new file, the last one with much the same headers that a person corrected, or else one that took after it.
-
-    It is given with only the corrections of the columns that this file has.
-    """
+def _noted_headers(store: Store, file: Row) -> set[str]:
+    """They are kept with the file, for later uploads to be matched against."""
     if file["headers"] is not None:
-        return None
+        return set(file["headers"])
     headers: set[str] = set()
     with suppress(InputError):
         headers = set(map(squash, headers_in(store.upload(file["id"]), ReadOptions())))
     store.run("UPDATE files SET headers = ? WHERE id = ?", json.dumps(sorted(headers)), file["id"])
-    if not headers or file["corrected"] is not None:
+    return headers
+
+
+def _like_corrected_file(store: Store, headers: set[str]) -> Row | None:
+    """The last file with much the same headers that a person corrected, or else one that took after it.
+
+    It is given with only the corrections of the columns that these headers have.
+    """
+    if not headers:
         return None
-    candidates = "SELECT * FROM files WHERE corrected < ? ORDER BY corrected_as IS NULL DESC, corrected DESC"
-    for earlier in store.run(candidates, file["created"]):
+    candidates = "SELECT * FROM files WHERE corrected IS NOT NULL ORDER BY corrected_as IS NULL DESC, corrected DESC"
+    for earlier in store.run(candidates):
         theirs = set(earlier["headers"] or ())
         if len(headers & theirs) >= _SHARED_HEADERS * len(headers | theirs):
             columns = earlier["options"].pop("columns", {})
