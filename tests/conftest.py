@@ -49,6 +49,11 @@ def run(capsys, monkeypatch, tmp_path):
     return run_command
 
 
+@pytest.fixture
+def libreoffice():
+    return shutil.which("soffice") or unavailable("needs LibreOffice on the PATH")
+
+
 @pytest.fixture(scope="module")  # Playwright holds an event loop, which other tests need for themselves
 def browser():
     from playwright.sync_api import sync_playwright
