@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 Need = Literal["times", "years", "stations"]  # of the file
 Pick = Literal["number", "column", "station", "place", "sample_type"]  # a place is a station, or else a province
+Reader = Callable[[Any, Any], Any]  # from files and their `ReadOptions` to `Samples`, as a saved model reads them
 FileKind = Literal["data", "yearly data", "register", "limits", "forecast model", "fit model", "dose model"]
 
 
@@ -136,7 +137,7 @@ def _half_width(value: Any) -> Any:
 class Inputs(Protocol):
     """How a door finds the files that a job names."""
 
-    def data(self) -> Any:
+    def data(self, reader: Reader | None = None) -> Any:
         """The job's own table as `Samples`, read with the user's corrections; None if there is none."""
 
     def table(self, name: str) -> Any:
@@ -163,6 +164,7 @@ class Job(Options):
     question: ClassVar[str]  # that it answers
     table: ClassVar[Literal["needed", "optional", "none"]] = "needed"
     needs: ClassVar[Need | None] = None
+    saves_over: ClassVar[str] = ""  # the option whose file `save` may replace, with a later state of the same model
     shortcuts: ClassVar[tuple[Shortcut, ...]] = ()
 
     @classmethod

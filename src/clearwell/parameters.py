@@ -17,7 +17,7 @@ class Mention(NamedTuple):
     value: Any = None  # what the text suggests for it
 
 
-def parameter(name: str, value: str | dict[str, str] | None = None) -> str:
+def parameter(name: str, value: str | bool | dict[str, str] | None = None) -> str:
     """Name a parameter that a message's own text cannot, since its name or value varies.
 
     >>> parameter("columns", {"province": "station"})

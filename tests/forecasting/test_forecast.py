@@ -7,7 +7,7 @@ import pytest
 import clearwell
 from clearwell import InputError
 
-ISSUED = ["origin", "time", "step", "forecast", "lower", "upper", "p_exceed"]
+ISSUED = ["origin", "time", "step", "forecast", "lower", "upper", "p_exceed", "p_any", "state"]
 
 
 def daily(values, name="flow", freq="D"):
@@ -42,7 +42,7 @@ def test_refits_do_not_look_ahead_either():
     whole, cut = (
         clearwell.backtest(rows, "flow", 2, start="2020-02-01", refit="2w").table for rows in (table, table[:70])
     )
-    pd.testing.assert_frame_equal(whole[ISSUED[:-1]][: len(cut)], cut[ISSUED[:-1]])
+    pd.testing.assert_frame_equal(whole[ISSUED[:-3]][: len(cut)], cut[ISSUED[:-3]])
 
 
 def test_a_backtest_has_an_origin_at_every_reading(station, replayed):
@@ -132,7 +132,7 @@ def test_forecasts_are_ordered_and_physical(seed):
         ("rain", rng.exponential(9, count) * (rng.random(count) < 0.2), np.inf),
         ("nh3n", np.full(count, 0.2), np.inf),
     ]:
-        table = clearwell.forecast(daily(values, name), name, 12, limit=1).table
+        table = clearwell.forecast(daily(values, name), name, 12, limit=1, below=False).table
         ordered = np.column_stack([np.zeros(12), table[["lower", "forecast", "upper"]], np.full(12, top)])
         assert (np.diff(ordered) >= 0).all(), name
         assert table["p_exceed"].between(0, 1).all()
@@ -152,7 +152,7 @@ def test_warnings_point_down_for_oxygen_and_carry_the_action():
     falling = daily(np.linspace(9, 5.2, 60) + np.random.default_rng(0).normal(0, 0.02, 60), "do")
     warned = clearwell.forecast(falling, "do", 10, limit="III", action="Start the aerators.")
     assert warned.alert.verdict == "likely"
-    assert warned.alert.first == warned.table["time"][warned.table["p_exceed"] >= 0.5].iloc[0]
+    assert warned.alert.first == warned.table["time"][warned.table["p_any"] >= 0.5].iloc[0]
     assert "below 5" in warned.headline
     assert warned.headline.endswith("Start the aerators.")
     calm = clearwell.forecast(falling, "do", 3, limit=2, action="Start the aerators.")

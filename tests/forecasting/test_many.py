@@ -11,12 +11,8 @@ from distributed import LocalCluster
 import clearwell
 from clearwell import InputError, progress
 from clearwell.forecasting import batch, tasks
+from clearwell.forecasting.folders import SeriesKey
 from clearwell.messages import speaking
-
-
-@pytest.fixture(autouse=True)
-def private_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
 
 
 def network(stations=4, days=60):
@@ -30,11 +26,12 @@ def network(stations=4, days=60):
     return pd.concat(map(station, range(stations))).sample(frac=1, random_state=0)
 
 
-def test_each_station_is_forecast_alone_and_the_riskiest_comes_first():
+def test_each_station_has_its_own_forecast_and_the_riskiest_comes_first():
     table = pd.concat([network(), pd.DataFrame({"time": [pd.Timestamp("2024-01-01")], "station": "new", "codmn": 4.0})])
     result = clearwell.forecast(table, "codmn", 3, limit=5.5, action="Call the lab.")
     assert result.overview["station"][:2].tolist() == ["站 3", "站 2"]
-    assert result.headline == "Warning for 1 of 4 series: 站 3. Call the lab."
+    assert result.headline.startswith("Warning for 1 of 5 series: 站 3. Cannot tell for 1 of 5 series: new.")
+    assert result.headline.endswith("The last readings are of 2024-02-29. Call the lab.")
     assert result.failed["station"].tolist() == ["new"]
     assert "too few usable rows" in str(result)
     alone = clearwell.forecast(table[table["station"] == "站 2"], "codmn", 3, limit=5.5).table
@@ -121,10 +118,10 @@ def test_a_resumed_run_keeps_those_left_out_and_its_notes_and_redoes_a_damaged_c
 def test_a_programming_error_surfaces_as_itself_and_names_the_station(monkeypatch, fault):
     forecast_series = tasks.forecast_series
 
-    def faulty(samples, *more):
-        if samples.table["station"].iloc[0] == "站 2":
+    def faulty(observations, *more):
+        if observations.station == "站 2":
             raise fault("a slip")
-        return forecast_series(samples, *more)
+        return forecast_series(observations, *more)
 
     monkeypatch.setattr(tasks, "forecast_series", faulty)
     with pytest.raises(fault, match="站 2") as caught:
@@ -175,7 +172,7 @@ def test_a_folder_of_models_notes_what_it_ignores_and_leaves_out_a_new_station(t
 
 
 def test_saved_folders_keep_their_file_names():
-    assert tasks.SeriesKey("站 2", "codmn").file_stem == "站_2_codmn-7ccd91716a"
+    assert SeriesKey("站 2", "codmn").file_stem == "站_2_codmn-7ccd91716a"
 
 
 def test_every_process_speaks_the_callers_language():

@@ -1,5 +1,4 @@
 import inspect
-import json
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +27,7 @@ def ignored(result):
 def test_the_three_signatures_agree():
     forecast, backtest, predict = map(defaults, (clearwell.forecast, clearwell.backtest, ForecastModel.predict))
     assert (forecast.keys() - predict.keys(), predict.keys() - forecast.keys()) == ({"model"}, {"self"})
-    assert forecast.keys() ^ backtest.keys() == {"model", "save", "start", "refit"}
+    assert forecast.keys() ^ backtest.keys() == {"model", "save", "now", "start", "refit"}
     for name in (forecast.keys() & backtest.keys()) - {"target"}:
         assert forecast[name] == backtest[name] == predict[name]
 
@@ -38,10 +37,10 @@ def test_the_three_signatures_agree():
     [
         *(("workers", value) for value in (0, -1, 1.5, "2")),
         *(("limit", value) for value in ([5], True, "nan", np.inf, "six")),
-        *(("threshold", value) for value in ("high", None, 50)),
+        *(("threshold", value) for value in ("high", 0, 50)),
         ("scheduler", 8786),
         ("below", "no"),
-        ("action", None),
+        ("action", 3),
         ("seed", -1),
         ("settings", "hidden=3"),
         ("recipe", ["bp"]),
@@ -88,8 +87,10 @@ def test_a_note_names_the_options_that_a_saved_model_ignores():
 
 
 @pytest.mark.parametrize("name", ["forecast.json", "forecast-bp.json"])
-def test_a_stored_model_is_saved_again_unchanged(name, tmp_path):
+def test_a_released_model_is_saved_again_whole_and_can_take_in_readings(name, tmp_path):
     clearwell.load(STORED / name).save(tmp_path / name)
-    stored, again = (json.loads((folder / name).read_text(encoding="utf-8")) for folder in (STORED, tmp_path))
-    assert again["model"]["design"] == stored["model"]["design"]
-    assert list(again["model"]) == list(stored["model"])
+    released = clearwell.forecast(STORED / "station.csv", model=STORED / name, limit=5)
+    again = clearwell.forecast(STORED / "station.csv", model=tmp_path / name, limit=5, save=tmp_path / name)
+    pd.testing.assert_frame_equal(again.table, released.table, check_exact=True)
+    alone = clearwell.forecast(clearwell.read(STORED / "station.csv").table.tail(2), model=tmp_path / name)
+    pd.testing.assert_frame_equal(alone.table, released.table, rtol=0.01)

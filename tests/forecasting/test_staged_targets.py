@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import clearwell
-from clearwell.forecasting.limits import limits_for
+from clearwell.forecasting.limit_options import LimitOptions
 from clearwell.tables.stages import bounds_of
 from clearwell.water.indicators import indicators
 
@@ -31,7 +31,7 @@ LOG = pd.DataFrame(
     ],
 )
 def test_limits(target, limit, standard, expected):
-    found = limits_for(clearwell.read(LOG), [target], limit, standard, None, 0.3, "")[target]
+    found = LimitOptions(limit, standard, None, 0.3, "").resolved(clearwell.read(LOG), target, limit, None, None)
     assert (found.low, found.high) == expected
 
 

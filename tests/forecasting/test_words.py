@@ -11,11 +11,6 @@ from clearwell.reports.files import figures
 from clearwell.water.headings import GRADE_COLOURS
 
 
-@pytest.fixture(autouse=True)
-def private_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
-
-
 @pytest.fixture(scope="module")
 def works():
     """Two works with raw and finished water. The last ammonia reading is a non-detect, and then it stops."""

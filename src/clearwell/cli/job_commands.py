@@ -10,7 +10,7 @@ import typer
 
 import clearwell
 from clearwell.cli.shared import Out, flag_of, progress_bar, require_outputs, show, write_all
-from clearwell.descriptions import Job, Options, Parameter
+from clearwell.descriptions import Job, Options, Parameter, Reader
 from clearwell.errors import InputError
 from clearwell.messages import N_, _
 from clearwell.tables.description import Corrections
@@ -23,8 +23,14 @@ class _Paths:
     files: list[Path]
     corrections: Corrections
 
-    def data(self) -> Any:
-        return clearwell.read(self.files, **self.corrections.keywords()) if self.files else None
+    def data(self, reader: Reader | None = None) -> Any:
+        from clearwell.tables import ReadOptions
+
+        if not self.files:
+            return None
+        if reader:
+            return reader(self.files, ReadOptions(**self.corrections.keywords()))
+        return clearwell.read(self.files, **self.corrections.keywords())
 
     def table(self, name: str) -> Any:
         return clearwell.read(name)
@@ -66,7 +72,9 @@ def _run(job: Job, paths: _Paths, out: list[Path]) -> None:
     if not paths.files and paths.corrections.model_fields_set:
         raise InputError(_("There is no file to correct the reading of."))
     save = getattr(job, "save", None)
-    inputs = [*paths.files, *(Path(name) for _item, name in job.files_named())]
+    inputs = [*paths.files, *(Path(name) for item, name in job.files_named() if item.name != job.saves_over)]
+    if job.saves_over and (name := getattr(job, job.saves_over)):
+        require_outputs(out, None, [Path(name)])
     require_outputs(out, Path(save) if save else None, inputs)
     with progress_bar():
         result = job.run(paths)

@@ -54,6 +54,9 @@ def _as_typed(mention: Mention) -> str:
     flag = min(flags, key=str.isupper, default=_plain_flag(mention.name))  # one job's argument is another's flag
     if mention.value is None:
         return flag
+    if isinstance(mention.value, bool):
+        yes, _slash, no = flag.partition("/")
+        return yes if mention.value else no
     if isinstance(mention.value, dict):
         from clearwell.tables.options import ANY_HEADER
 

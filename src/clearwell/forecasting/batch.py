@@ -2,53 +2,59 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import islice
-from pathlib import Path
 
 import joblib
 
 from clearwell import progress
 from clearwell.errors import InputError
 from clearwell.forecasting.checkpoints import Checkpoints
+from clearwell.forecasting.folders import SeriesKey, keys_in, load_model, make_folder, model_file
 from clearwell.forecasting.forecaster import LEAST_TO_TRAIN
 from clearwell.forecasting.model import ForecastModel
-from clearwell.forecasting.tasks import Batch, Outcome, SeriesKey, SeriesTask, run_task
+from clearwell.forecasting.observing import Observer
+from clearwell.forecasting.reuse import ignored_notes
+from clearwell.forecasting.tasks import Batch, Outcome, SeriesTask, run_task
 from clearwell.messages import _, language, speaking
 from clearwell.tables import Samples
 from clearwell.tables.blocks import is_blank
+from clearwell.tables.selection import station_meant
+from clearwell.tables.settings_files import find_standard
 
 Finished = Iterator[tuple[Outcome, ForecastModel | None]]
 
 
 def stations_of(samples: Samples, chosen: str | None) -> list[str | None]:
-    if chosen is not None or "station" not in samples.table:
+    if "station" not in samples.table:
         return [chosen]
+    if chosen is not None:
+        return [station_meant(samples, chosen)]
     return list(samples.table["station"][~is_blank(samples.table)].unique())
 
 
 def run_batch(samples: Samples, batch: Batch, workers: int | None, scheduler: str | None) -> list[Outcome]:
-    stations = stations_of(samples, batch.request.station)
-    if not stations:
-        raise InputError(_("{file} holds only blanks and quality-control samples.", file=samples.source))
+    keys = _keys(samples, batch)
     if batch.save_folder:
-        _make_folder(batch.save_folder)
-    keys = [SeriesKey(station, target) for station in stations for target in batch.targets]
+        make_folder(batch.save_folder)
     checkpoints = Checkpoints(samples, batch)
     done = {key: outcome for key in keys if (outcome := checkpoints.read(key))}
     if done:
         progress.report(_("Resuming: {done:,} of {all:,} are already done", done=len(done), all=len(keys)))
-    tasks = _tasks(samples, batch, [key for key in keys if key not in done], language())
+    tasks = _Tasks(samples, batch, keys).of([key for key in keys if key not in done])
     if scheduler:
         finished = _on_cluster(tasks, scheduler)
     elif workers:
         finished = _on_this_machine(tasks, workers)
-    elif len(samples.table) < LEAST_TO_TRAIN * len(stations) and len(keys) < 200:
+    elif len(keys) < 200 and (
+        batch.model_folder or len(samples.table) < LEAST_TO_TRAIN * len({key.station for key in keys})
+    ):
         finished = _on_this_machine(tasks, 1)  # starting processes would cost more than the work
     else:
         finished = _on_this_machine(tasks, joblib.cpu_count())
     for outcome, model in finished:
         if model and batch.save_folder:
-            model.save(_model_file(batch.save_folder, outcome.key))
+            model.save(model_file(batch.save_folder, outcome.key))
         done[outcome.key] = outcome
         checkpoints.write(outcome)
         progress.report(_("Forecasting {n:,} series", n=len(keys)), len(done) / len(keys))
@@ -56,49 +62,65 @@ def run_batch(samples: Samples, batch: Batch, workers: int | None, scheduler: st
     return [done[key] for key in keys]
 
 
-def _make_folder(folder: Path) -> None:
-    try:
-        if folder.suffix == ".json" or folder.is_file():
-            raise InputError(_("Several stations or targets make several models. Give `save` a folder."))
-        folder.mkdir(exist_ok=True)
-    except OSError:
-        raise InputError(
-            _("The folder {path} cannot be made. Give `save` one inside a folder that exists.", path=folder)
-        ) from None
+def _keys(samples: Samples, batch: Batch) -> list[SeriesKey]:
+    """Every series of the table, and every saved model whose station the table lacks: that one has gone silent."""
+    stations = stations_of(samples, batch.request.station)
+    if not stations:
+        raise InputError(_("{file} holds only blanks and quality-control samples.", file=samples.source))
+    keys = [SeriesKey(station, target) for station in stations for target in batch.targets]
+    if batch.model_folder is None:
+        return keys
+    saved = keys_in(batch.model_folder, [SeriesKey(station, name) for station in stations for name in samples.readings])
+    if batch.request.station is not None:
+        saved = [key for key in saved if key.station in stations]
+    if batch.targets:
+        return list(dict.fromkeys([*keys, *(key for key in saved if key.target in batch.targets)]))
+    # With no target named, a station is asked for what it has a model of. One with none is new, and is left out.
+    targets, modelled = list(dict.fromkeys(key.target for key in saved)), {key.station for key in saved}
+    new = [SeriesKey(station, target) for station in stations if station not in modelled for target in targets]
+    place = {station: at for at, station in enumerate(stations)}
+    return sorted([*saved, *new], key=lambda key: place.get(key.station, len(place)))
 
 
-def _model_file(folder: Path, key: SeriesKey) -> Path:
-    return folder / f"{key.file_stem}.json"
+class _Tasks:
+    """Makes each series' task, or the outcome of one that is refused before it begins."""
+
+    def __init__(self, samples: Samples, batch: Batch, keys: list[SeriesKey]) -> None:
+        self._samples, self._batch, self._language = samples, batch, language()
+        self._observer = Observer(samples, batch.request, None if batch.model_folder else batch.register)
+        targets = [name for name in dict.fromkeys(key.target for key in keys) if name in samples.table]
+        options = replace(batch.limit_options, standard=find_standard(batch.limit_options.standard))
+        given = options.by_target(samples, targets)
+        self._limit = cache(lambda name, *more: options.resolved(samples, name, given.get(name), *more))
+
+    def of(self, keys: list[SeriesKey]) -> Iterator[SeriesTask | Outcome]:
+        """joblib draws on this from a thread of its own, which does not know the caller's language."""
+        for key in keys:
+            with speaking(self._language):
+                task = self._task(key)
+            yield task
+
+    def _task(self, key: SeriesKey) -> SeriesTask | Outcome:
+        batch, model, notes = self._batch, None, []
+        try:
+            if batch.model_folder:
+                model = load_model(batch.model_folder, key)
+                observations = self._observer.for_model(key.station, model)
+                notes = ignored_notes(model, self._samples, batch.request, batch.register is not None)
+            else:
+                observations = self._observer.to_fit(key.station, key.target)
+        except InputError as error:
+            return Outcome(key, reason=str(error))
+        # A limit that cannot be used is the whole command's fault, and stops it.
+        limit = self._limit(observations.target.name, observations.sample_type, model.limit if model else None)
+        return SeriesTask(key, observations, replace(batch, register=None), self._language, limit, notes, model)
 
 
-def _tasks(samples: Samples, batch: Batch, keys: list[SeriesKey], spoken: str) -> Iterator[SeriesTask]:
-    """joblib draws on this from a thread of its own, which does not know the caller's language."""
-    rows = {}
-    if "station" in samples.table and batch.request.station is None:
-        rows = samples.table.groupby("station").indices
-    for key in keys:
-        own = replace(samples, table=samples.table.iloc[rows.get(key.station, slice(None))], notes=[], skipped=[])
-        task = SeriesTask(key, own, batch, spoken)
-        if batch.model_folder:
-            with speaking(spoken):
-                task = _with_model(task, _model_file(batch.model_folder, key))
-        yield task
-
-
-def _with_model(task: SeriesTask, file: Path) -> SeriesTask:
-    if not file.exists():
-        return replace(task, refusal=_("The folder given as `model` has no model for this series."))
-    try:
-        return replace(task, model=ForecastModel.load(file))
-    except InputError as error:
-        return replace(task, refusal=str(error))
-
-
-def _on_this_machine(tasks: Iterator[SeriesTask], workers: int) -> Finished:
+def _on_this_machine(tasks: Iterator[SeriesTask | Outcome], workers: int) -> Finished:
     return joblib.Parallel(workers, return_as="generator_unordered")(joblib.delayed(run_task)(task) for task in tasks)
 
 
-def _on_cluster(tasks: Iterator[SeriesTask], address: str) -> Finished:
+def _on_cluster(tasks: Iterator[SeriesTask | Outcome], address: str) -> Finished:
     """The scheduler runs a dead worker's tasks again elsewhere."""
     try:
         from distributed import Client, as_completed
@@ -124,7 +146,7 @@ def _on_cluster(tasks: Iterator[SeriesTask], address: str) -> Finished:
 class _Box:
     """Dask looks inside tuples and dataclasses for tasks of its own."""
 
-    def __init__(self, task: SeriesTask) -> None:
+    def __init__(self, task: SeriesTask | Outcome) -> None:
         self.task = task
 
 

@@ -1,23 +1,26 @@
 """A published recipe as a forecaster: one network from the latest readings to the level at each step."""
 
-from typing import Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from clearwell.errors import InputError
 from clearwell.forecasting.features import Design
-from clearwell.forecasting.history import ahead, lagged, latest
-from clearwell.forecasting.series import Series
 from clearwell.learning.members import Curve
 from clearwell.learning.published import Published
 from clearwell.learning.recipes import Recipe
 from clearwell.learning.stored import Stored
 from clearwell.messages import _
+from clearwell.series.grid import Series
+from clearwell.series.history import ahead, lagged, latest
+from clearwell.series.interpolation import is_interpolated
 
 _MOST_ROWS, _MOST_INPUTS = 5000, 60
 
 
 class ByRecipe(Stored):
+    kind: ClassVar[Literal["recipe"]] = "recipe"
+
     lags: int
     inputs: list[str]
     network: Published
@@ -35,7 +38,10 @@ class ByRecipe(Stored):
                 )
             )
         lags, has_outcome = int(np.clip(len(origins) // 10, 1, 7)), ~np.isnan(levels).all(axis=1)
-        inputs = list(history.others) if len(history.others) <= _MOST_INPUTS else list(design.inputs)
+        if len(history.others) <= _MOST_INPUTS:
+            inputs = [name for name, values in history.others.items() if not is_interpolated(values)]
+        else:
+            inputs = list(design.inputs)
         x = _inputs(history, origins[has_outcome], lags, inputs)
         return cls(lags=lags, inputs=inputs, network=Published.fit(recipe, x, levels[has_outcome], False, seed))
 

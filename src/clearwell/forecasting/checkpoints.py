@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 from contextlib import suppress
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,10 +16,15 @@ import pyarrow.parquet as pq
 
 from clearwell.durations import DAY
 from clearwell.errors import InputError
-from clearwell.forecasting.tasks import Batch, Outcome, SeriesKey
+from clearwell.forecasting.folders import SeriesKey
+from clearwell.forecasting.limits import WarningLimit
+from clearwell.forecasting.observing import given_time
+from clearwell.forecasting.tasks import Batch, Outcome
 from clearwell.messages import language
 from clearwell.output import whole_file
+from clearwell.series.upstream import read_upstream
 from clearwell.tables import Samples
+from clearwell.tables.settings_files import find_standard
 
 _KEPT_SECONDS = 7 * DAY  # for a run that was never resumed
 _SUMMARY = b"clearwell"  # the key, in a Parquet file's metadata, of all but the table
@@ -43,10 +49,17 @@ class Checkpoints:
                 stored = pq.read_table(file)
         except (OSError, pa.ArrowInvalid):
             return None
-        return Outcome(key, stored.to_pandas(), **json.loads(stored.schema.metadata[_SUMMARY]))
+        summary = json.loads(stored.schema.metadata[_SUMMARY])
+        limit = summary.pop("limit")
+        return Outcome(key, stored.to_pandas(), limit=WarningLimit(**limit) if limit else None, **summary)
 
     def write(self, outcome: Outcome) -> None:
-        summary = {"overview_row": outcome.overview_row, "notes": outcome.notes, "reason": outcome.reason}
+        summary = {
+            "overview_row": outcome.overview_row,
+            "notes": outcome.notes,
+            "limit": asdict(outcome.limit) if outcome.limit else None,
+            "reason": outcome.reason,
+        }
         table = pa.Table.from_pandas(outcome.table)
         table = table.replace_schema_metadata(table.schema.metadata | {_SUMMARY: json.dumps(summary)})
         # Where the folder cannot be written the batch still runs, but cannot resume.
@@ -61,6 +74,9 @@ def _fingerprint(samples: Samples, batch: Batch) -> str:
     models = []
     if batch.model_folder:
         models = sorted((file.name, file.stat().st_mtime_ns) for file in batch.model_folder.iterdir())
-    digest = hashlib.sha256(repr((version("clearwell"), language(), batch, samples.columns, models)).encode())
+    # A register or a table of limits may have been edited under the same name, and "now" moves on.
+    upstream = None if batch.register is None else read_upstream(batch.register, samples)
+    given = (batch, find_standard(batch.limit_options.standard), upstream, given_time(batch.request.now, samples))
+    digest = hashlib.sha256(repr((version("clearwell"), language(), given, samples.columns, models)).encode())
     digest.update(pd.util.hash_pandas_object(samples.table, index=False).to_numpy().tobytes())
     return digest.hexdigest()[:24]

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from clearwell.descriptions import FileKind, Inputs, Job, Option, Seed, pairs
 from clearwell.learning.description import LIKELY_TARGETS, RecipeName, RecipeSettings, Save
-from clearwell.messages import N_
+from clearwell.messages import N_, _
 from clearwell.tables.description import STANDARDS, SampleType, standard_from, station_option
 
 if TYPE_CHECKING:
     from clearwell.results import Result
 
-WARNED_STATUS = 3
+WARNED_STATUS, UNKNOWN_STATUS = 3, 4
 
 
 def _limits(given: Any) -> Any:
@@ -74,10 +75,17 @@ class _OfSeries(Job):
         ),
     ] = "gb3838"
     threshold: Annotated[
-        float,
-        Option(N_("Chance that makes a warning"), N_("Between 0 and 1."), metavar="CHANCE", is_advanced=True),
-    ] = 0.5
-    action: Annotated[str, Field(max_length=500), Option(N_("Advice to show with a warning"), is_advanced=True)] = ""
+        float | None,
+        Option(
+            N_("Chance that makes a warning"),
+            N_("Between 0 and 1. It is 0.5 unless a saved model has another."),
+            metavar="CHANCE",
+            is_advanced=True,
+        ),
+    ] = None
+    action: Annotated[
+        str | None, Field(max_length=500), Option(N_("Advice to show with a warning"), is_advanced=True)
+    ] = None
     step: Annotated[
         str | None,
         Option(N_("Time step"), N_("Average the readings to this step first, such as 1d."), is_advanced=True),
@@ -94,6 +102,19 @@ class _OfSeries(Job):
             is_advanced=True,
         ),
     ] = []
+    register_file: Annotated[
+        str | None,
+        Option(
+            N_("Station register"),
+            N_("A table of station and upstream. Without one, the neighbours are found from the readings."),
+            files=("register",),
+            flag="--register",
+            metavar="FILE",
+            empty=N_("None"),
+            needs="stations",
+            is_advanced=True,
+        ),
+    ] = None
     settings: RecipeSettings = {}
     workers: Annotated[
         int | None,
@@ -116,25 +137,46 @@ class _OfSeries(Job):
         ),
     ] = None
 
+    def _tables(self, inputs: Inputs) -> dict[str, Any]:
+        """The options that name files."""
+        register = inputs.path(self.register_file) if self.register_file else None
+        return {"standard": standard_from(self.standard, inputs), "register": register}
+
 
 class Forecast(_OfSeries):
     command = "forecast"
     title = N_("Forecast")
     question = N_("What will it be next, and will it cross a limit?")
+    saves_over = "model"
 
     model: Annotated[
         str | None,
         Option(
             N_("Model"),
-            N_("A saved model brings its own target and training."),
+            N_("A saved model brings its own target, limit and training."),
             files=("forecast model",),
             metavar="FILE",
             empty=N_("Train a new one"),
         ),
     ] = None
+    now: Annotated[
+        str | None,
+        Option(
+            N_("Time now"),
+            N_("Readings are old against this: a time, or “now” for the clock. By default, the newest reading."),
+            metavar="TIME",
+            is_advanced=True,
+        ),
+    ] = None
     save: Save = None
     fail_on_warning: Annotated[
-        bool, Option(N_("Fail on a warning"), N_("Exit with status 3 on a warning."), is_local=True, on_server=False)
+        bool,
+        Option(
+            N_("Fail on a warning"),
+            N_("Exit with status 3 on a warning, and 4 where it cannot tell or a series was left out."),
+            is_local=True,
+            on_server=False,
+        ),
     ] = False
 
     @classmethod
@@ -142,17 +184,32 @@ class Forecast(_OfSeries):
         return None if values.get("model") else "forecast model"
 
     def run(self, inputs: Inputs) -> "Result":
-        from clearwell.forecasting.jobs import forecast
+        from clearwell.forecasting.folders import corrections_in
+        from clearwell.forecasting.jobs import forecast, opened
 
-        return forecast(
-            inputs.data(),
-            standard=standard_from(self.standard, inputs),
-            model=inputs.path(self.model) if self.model else None,
-            **self.keywords("standard", "model", "fail_on_warning"),
-        )
+        model = opened(inputs.path(self.model) if self.model else None)
+        if model is None:
+            data = inputs.data()
+        else:
+            data = inputs.data((corrections_in(model) if isinstance(model, Path) else model.corrections).read)
+        keywords = self.keywords("standard", "register_file", "model", "fail_on_warning")
+        result = forecast(data, model=model, **self._tables(inputs), **keywords)
+        if self.fail_on_warning and not (result.facts.get("limit") or any(result.facts.get("states", {}).values())):
+            result.notes.append(_("There is no limit to warn at, so `fail_on_warning` cannot pass. Give `limit`."))
+        return result
 
     def exit_status(self, result: "Result") -> int:
-        return WARNED_STATUS if self.fail_on_warning and result.facts.get("warned") else 0
+        if not self.fail_on_warning:
+            return 0
+        if result.facts["state"] == "warning":
+            return WARNED_STATUS
+        if (
+            result.facts["state"] == "unknown"
+            or result.facts.get("states", {}).get("unknown")
+            or result.facts.get("left_out")
+        ):
+            return UNKNOWN_STATUS
+        return 0
 
 
 class Backtest(_OfSeries):
@@ -174,7 +231,7 @@ class Backtest(_OfSeries):
 
         return backtest(
             inputs.data(),
-            standard=standard_from(self.standard, inputs),
             refit="never" if self.refit is None else self.refit,
-            **self.keywords("standard", "refit"),
+            **self._tables(inputs),
+            **self.keywords("standard", "register_file", "refit"),
         )

@@ -1,14 +1,18 @@
 """What the trained members see at an origin. Only that slot and earlier ones go in, and inputs known ahead."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, Field
 
 from clearwell.durations import DAY, MONTH
-from clearwell.forecasting.history import (
+from clearwell.forecasting.neighbours import Neighbour, helpful_neighbours
+from clearwell.learning.scaling import Transform
+from clearwell.learning.stored import Stored
+from clearwell.series.grid import Series
+from clearwell.series.history import (
     ahead,
     at_target_phase,
     by_phase,
@@ -18,9 +22,7 @@ from clearwell.forecasting.history import (
     running_quantile,
     smoothed,
 )
-from clearwell.forecasting.series import Series
-from clearwell.learning.scaling import Transform
-from clearwell.learning.stored import Stored
+from clearwell.series.interpolation import is_interpolated
 
 _MOST_INPUTS = 8
 
@@ -36,10 +38,18 @@ class Features:
     phases: np.ndarray  # [origin, step, cycle]
     roughness: np.ndarray
     cycle: int
+    own_moves: int  # those that come first, and are not the neighbours'
+    own_paths: int
 
     def take(self, rows: np.ndarray | slice) -> "Features":
-        arrays = {name: value[rows] for name, value in vars(self).items() if name != "cycle"}
-        return Features(**arrays, cycle=self.cycle)
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **arrays)
+
+    @property
+    def without_neighbours(self) -> "Features":
+        return replace(self, moves=self.moves[:, : self.own_moves], paths=self.paths[:, :, : self.own_paths])
 
 
 class Design(Stored):
@@ -52,9 +62,11 @@ class Design(Stored):
     inputs: dict[str, Transform]
     known_ahead: dict[str, Transform]
     yearly: bool
+    neighbours: list[Neighbour] = Field(default_factory=list)
+    rains: dict[str, float] = Field(default_factory=dict)  # the inputs known ahead that come in bursts, by mean size
 
     @classmethod
-    def suited_to(cls, history: Series, known_ahead: list[str]) -> Self:
+    def suited_to(cls, history: Series, known_ahead: list[str], horizon: int, *, with_neighbours: bool) -> Self:
         transform = Transform.suited_to(history.values)
         transformed = transform.apply(history.values)
         change = float(np.abs(np.diff(transformed[history.origins])).mean())
@@ -62,7 +74,7 @@ class Design(Stored):
         strengths = {
             name: _strength(transformed, transforms[name].apply(values))
             for name, values in history.others.items()
-            if name not in known_ahead
+            if name not in known_ahead and not is_interpolated(values)
         }
         most = min(_MOST_INPUTS, len(history.origins) // 50)
         chosen = sorted(filter(strengths.__getitem__, strengths), key=lambda name: -strengths[name])[:most]
@@ -72,6 +84,12 @@ class Design(Stored):
             inputs={name: transforms[name] for name in chosen},
             known_ahead={name: transforms[name] for name in known_ahead},
             yearly=len(history.values) * history.step.length > 13 * MONTH,
+            neighbours=helpful_neighbours(history, transformed, horizon) if with_neighbours else [],
+            rains={
+                name: float(np.nanmean(history.others[name]))
+                for name in known_ahead
+                if transforms[name].shift is not None
+            },
         )
 
     def roughness(self, series: Series) -> np.ndarray:
@@ -105,6 +123,10 @@ class Design(Stored):
             shape = _shape(transformed, length, memory)
             moves += [shape, shape - lagged(shape, 1)]
             paths.append(at_target_phase(shape, origins, horizon, length) - shape[origins, None])
+        own_moves, own_paths = len(moves), len(paths)
+        for neighbour in self.neighbours:
+            moves += neighbour.moves(series)
+            paths.append(neighbour.path(series, origins, horizon))
 
         short, long = (np.log(changes + 0.1) for changes in self._recent_changes(series))
         turns = np.sign(transformed - lagged(last, 1))
@@ -131,6 +153,8 @@ class Design(Stored):
             phases=np.stack([targets % length for length in series.step.cycles or [1]], axis=2).astype(np.float32),
             roughness=self.roughness(series)[origins],
             cycle=cycle,
+            own_moves=own_moves,
+            own_paths=own_paths,
         )
 
     def _calendar(self, series: Series, slots: np.ndarray) -> list[np.ndarray]:

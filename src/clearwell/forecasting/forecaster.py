@@ -1,6 +1,6 @@
 """A fitted forecaster: training it, and issuing forecasts from it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection
 from typing import ClassVar, Self, TypeVar
 
 import numpy as np
@@ -9,52 +9,47 @@ from clearwell import progress
 from clearwell.durations import DAY
 from clearwell.forecasting import simple
 from clearwell.forecasting.by_recipe import ByRecipe
+from clearwell.forecasting.crossings import crossing_chances
+from clearwell.forecasting.entries import Members, answers_at, entries, has_enough_to_train, training_set
+from clearwell.forecasting.error_scale import ErrorScale, signs_of
 from clearwell.forecasting.features import Design
-from clearwell.forecasting.history import ahead
-from clearwell.forecasting.ledger import Ensemble, Ledger
-from clearwell.forecasting.series import Series
+from clearwell.forecasting.following import following_neighbours
+from clearwell.forecasting.issued import Issued, Record
+from clearwell.forecasting.ledger import BLEND, Ensemble, Ledger
+from clearwell.forecasting.limits import StoredLimit, WarningLimit
+from clearwell.forecasting.memory import Memory
+from clearwell.forecasting.pooled import LEAST_STATIONS, Pooled
+from clearwell.forecasting.rereading import KeptCorrections
 from clearwell.forecasting.spread import WINDOW, outlook
-from clearwell.forecasting.steps import Step
-from clearwell.forecasting.trained import Trained, TrainingSet
+from clearwell.forecasting.trained import Trained
 from clearwell.learning.recipes import Recipe
 from clearwell.learning.stored import StoredModel
 from clearwell.messages import _
+from clearwell.series.grid import Series
+from clearwell.series.history import ahead
+from clearwell.series.interpolation import resolution
+from clearwell.series.steps import Step
+from clearwell.series.traces import Trace
 from clearwell.tables.quality import Readings
 from clearwell.tables.stages import bounds_of
 from clearwell.water.headings import indicator_name
 
 LEAST_TO_TRAIN = 100  # readings
-_MOST_TRAINING_CELLS = 1_500_000  # origins x steps
 _LEDGER_CELLS = 40_000
+_MOST_ENTRIES = 2 * WINDOW
 _UNSEEN_DAYS = 31
-
-
-@dataclass(frozen=True)
-class Issued:
-    """Forecasts as [origin, step], in the target's own unit."""
-
-    slots: np.ndarray
-    forecast: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-    chance: np.ndarray
-    errors_seen: np.ndarray
-    choice: np.ndarray
-    observed: np.ndarray
-    last: np.ndarray
-
-    def then_steps(self, longer: Self, count: int) -> Self:
-        """Add the last `count` steps of a longer forecast from the same origins."""
-        names = ("forecast", "lower", "upper", "chance", "errors_seen", "choice", "observed")
-        return replace(
-            self, **{name: np.hstack([getattr(self, name), getattr(longer, name)[:, -count:]]) for name in names}
-        )
+_HUGE = 1e30  # a range worked out in logarithms must still fit the record's float32
+_COARSE = 0.1  # a last digit of this share of the usual change decides whether a reading near the limit passes it
 
 
 class Forecaster(StoredModel):
-    """Trained members, and a ledger of how members trained on older rows fared on the newest."""
+    """Trained members, and a ledger of how members trained on older rows fared on the newest.
+
+    The fields that have defaults are those that format 1 lacks.
+    """
 
     kind: ClassVar[str] = "forecast"
+    format: ClassVar[int] = 2
 
     target: str
     unit: str
@@ -69,39 +64,67 @@ class Forecaster(StoredModel):
     bounds: tuple[float | None, float | None]
     days_seen: list[int]  # of the year, from 0
     design: Design
-    members: Trained | ByRecipe | None
+    members: Members
     ledger: Ledger
 
+    sample_type: str | None = None
+    waits: bool = False  # for a period to be whole, since the step was asked for and averages readings
+    last_digit: float = 0  # of the readings, where it is coarse
+    error_scale: ErrorScale | None = None  # without one, errors go by roughness alone
+    limit: StoredLimit | None = None
+    corrections: KeptCorrections = KeptCorrections()
+    memory: Memory | None = None
+    record: Record | None = None
+
     @classmethod
-    def fit(cls, history: Series, horizon: int, seed: int, known_ahead: list[str], recipe: Recipe | None) -> Self:
-        design, origins = Design.suited_to(history, known_ahead), history.origins
+    def fit(
+        cls,
+        history: Series,
+        horizon: int,
+        seed: int,
+        known_ahead: list[str],
+        recipe: Recipe | None,
+        network: Collection[Trace] = (),
+    ) -> Self:
+        """`network` is the target at other stations, for a history too short to train on."""
+        origins = history.origins
+        may_train = recipe is None and len(origins) >= LEAST_TO_TRAIN
+        design = Design.suited_to(history, known_ahead, horizon, with_neighbours=may_train)
         # Found again from these rows alone: the reader's flags may have seen later ones.
         real = np.ones(len(history.values), bool)
         real[origins[Readings(history.values[origins], origins, np.zeros_like(origins)).filled()]] = False
         held_out = min(len(origins) * 3 // 10, WINDOW, max(_LEDGER_CELLS // horizon, 300, 3 * horizon))
-        recent, members = origins[-max(held_out, 2) :], None
-
-        def trained_on(rows: Series) -> Trained | ByRecipe:
-            if recipe:
-                return ByRecipe.fit(recipe, rows, design, horizon, seed)
-            return Trained.fit(_training_set(rows, design, horizon, real), seed)
-
+        recent = origins[-max(held_out, 2) :]
         early = history.until(recent[0] + 1)
-        if recipe or (len(origins) >= LEAST_TO_TRAIN and _has_enough_to_train(early, horizon, real)):
+
+        tested: Members
+        members: Members
+        if recipe:
             progress.report(_("Training on the older readings, to test on the newer"), 0.1)
-            members = trained_on(early)
+            tested = ByRecipe.fit(recipe, early, design, horizon, seed)
+            progress.report(_("Training on all readings"), 0.5)
+            members = ByRecipe.fit(recipe, history, design, horizon, seed)
+        elif may_train and has_enough_to_train(early, horizon, real):
+            older, whole = (training_set(rows, design, horizon, real) for rows in (early, history))
+            tested, members = Trained.fit_twice(older, whole, seed)
         else:
             recent = origins[-min(WINDOW, 20 * _LEDGER_CELLS // horizon) :]
-        ledger = _entries(history, design, members, recent[:-1], horizon)
+            design = design.model_copy(update={"neighbours": []})
+            can_pool = len(network) + 1 >= LEAST_STATIONS
+            tested = members = Pooled.fit(history, network, design.transform, horizon) if can_pool else None
+
+        answers, error_scale = answers_at(history, design, tested, recent[:-1], horizon), None
+        if isinstance(tested, Trained):
+            error_scale = ErrorScale.suited_to(signs_of(history, design, recent[:-1], answers))
+        ledger = entries(history, design, error_scale, recent[:-1], answers)
         ledger.observed[(ahead(real, recent[:-1], horizon) == 0) | ~real[recent[:-1], None]] = np.nan
-        if members is not None:
-            progress.report(_("Training on all readings"), 0.5)
-            members = trained_on(history)
         values = history.values[origins]
+        digit = resolution(values)
         return cls(
             target=history.target.name,
             unit=history.target.unit,
             station=history.station,
+            sample_type=history.sample_type,
             step=history.step,
             horizon=horizon,
             asked=horizon,
@@ -111,9 +134,11 @@ class Forecaster(StoredModel):
             training_range=(values.min(), values.max()),
             bounds=bounds_of(history.target, values),
             days_seen=np.unique(day_of_year(history.times(origins))).tolist(),
+            last_digit=digit if _COARSE < digit / (np.abs(np.diff(values)).mean() or np.inf) < 1 / _COARSE else 0,
             design=design,
             members=members,
-            ledger=ledger,
+            error_scale=error_scale,
+            ledger=following_neighbours(ledger, 0, history, design),
         )
 
     def __repr__(self) -> str:
@@ -124,11 +149,15 @@ class Forecaster(StoredModel):
 
     @property
     def input_names(self) -> list[str]:
-        if self.members is None:
-            return []
         if isinstance(self.members, ByRecipe):
             return self.members.inputs
-        return [*self.design.inputs, *self.design.known_ahead]
+        if isinstance(self.members, Trained):
+            return [*self.design.inputs, *self.design.known_ahead]
+        return []
+
+    @property
+    def neighbour_names(self) -> list[str]:
+        return [neighbour.station for neighbour in self.design.neighbours]
 
     @property
     def recipe(self) -> Recipe | None:
@@ -140,51 +169,93 @@ class Forecaster(StoredModel):
         return simple.NAMES + (self.members.names if self.members else ())
 
     def ensemble(self, series: Series) -> Ensemble:
-        """Carry the ledger on over the readings since training."""
-        origins = series.origins[series.origins + series.first_slot >= self.trained_until]
-        later = _entries(series, self.design, self.members, origins, self.horizon)
-        return Ensemble(self.ledger.then(later), self.design.transform, isinstance(self.members, ByRecipe))
+        """Carry the ledger on over the readings that it has not seen. Its last entry is the series' last origin."""
+        slots = series.origins + series.first_slot
+        kept = int(np.searchsorted(self.ledger.slots, slots[-1]))
+        ledger = self._with_outcomes(self.ledger.take(slice(kept)), series)
+        origins = series.origins[slots >= min(np.max(ledger.slots + 1, initial=self.trained_until), slots[-1])]
+        answers = answers_at(series, self.design, self.members, origins, self.horizon)
+        ledger = ledger.then(entries(series, self.design, self.error_scale, origins, answers))
+        return Ensemble(
+            following_neighbours(ledger, kept, series, self.design),
+            self.design.transform,
+            trained=self.members.kind if self.members else "blend",
+            blended=self.record.blend[:kept] if self.record else None,
+        )
+
+    def _with_outcomes(self, ledger: Ledger, series: Series) -> Ledger:
+        """Fill in what has happened since the latest entries were made."""
+        first = np.max(ledger.slots - self.horizon, initial=max(self.trained_until, series.first_slot))
+        rows = np.flatnonzero(ledger.slots >= first)
+        observed = ledger.observed.copy()
+        origins = ledger.slots[rows].astype(np.int64) - series.first_slot
+        observed[rows] = ahead(self.design.transform.apply(series.values), origins, self.horizon)
+        return ledger.model_copy(update={"observed": observed})
 
     def simple_ensemble(self, series: Series, horizon: int) -> Ensemble:
         """An ensemble of the simple answers alone, which can reach any step."""
-        return Ensemble(_entries(series, self.design, None, series.origins[-WINDOW:], horizon), self.design.transform)
+        origins = series.origins[-WINDOW:]
+        answers = answers_at(series, self.design, None, origins, horizon)
+        return Ensemble(entries(series, self.design, None, origins, answers), self.design.transform)
 
-    def issue(
-        self, ensemble: Ensemble, rows: np.ndarray, limits: tuple[float, float] | None, method: int | None = None
-    ) -> Issued:
-        """Forecast at `rows` of the ledger, by the method chosen at each, or by one `method` throughout."""
-        ledger, transform = ensemble.ledger, self.design.transform
-        slots = ledger.slots[rows].astype(np.int64)
-        unseen = self.in_unseen_season(slots, ledger.observed.shape[1])
-        choice = np.where(
-            unseen, ensemble.best_simple[rows, None], ensemble.choice[rows, None] if method is None else method
+    def issue(self, ensemble: Ensemble, rows: np.ndarray, limit: WarningLimit | None, skip: int = 0) -> Issued:
+        """Forecast at `rows` of the ledger, by the method chosen at each. `p_any` counts from after `skip` steps."""
+        ledger = ensemble.ledger
+        unseen = self.in_unseen_season(ledger.slots[rows].astype(np.int64), ledger.observed.shape[1])
+        choice = np.where(unseen, ensemble.best_simple[rows, None], ensemble.choice[rows, None])
+        edges = None if limit is None else self.design.transform.apply(self._edges(limit))
+        seen = outlook(ensemble, rows, choice, edges)
+        p_any = seen.chance
+        if edges is not None:
+            p_any = crossing_chances(ensemble, rows, choice[:, 0], seen.forecast, edges, skip)
+        forecast, lower, upper = map(self.in_own_unit, (seen.forecast, seen.lower, seen.upper))
+        return Issued(forecast, lower, upper, seen.chance, p_any, seen.errors_seen, choice)
+
+    def _edges(self, limit: WarningLimit | None) -> np.ndarray:
+        """Where the water itself must be for its rounded reading to pass the limit."""
+        if limit is None:
+            return np.array([-np.inf, np.inf])
+        if not (digit := self.last_digit):
+            return np.array([limit.low, limit.high])
+        low, high = np.round(np.array([limit.low, limit.high]) / digit, 6)
+        return np.array([np.ceil(low) - 0.5, np.floor(high) + 0.5]) * digit
+
+    def record_of(self, ensemble: Ensemble, limit: WarningLimit | None) -> tuple[Record, Issued]:
+        """What was issued at every origin of the ledger, and in full for those that the model had no record of."""
+        origins, edges = len(ensemble.ledger.slots), self._edges(limit)
+        kept = self.record.take(slice(origins - 1)) if self.record and self.record.is_for(edges) else None
+        rows = np.arange(len(kept) if kept else 0, origins)
+        issued = self.issue(ensemble, rows, limit).made_consistent()
+        blend = ensemble.candidate(BLEND if ensemble.has_blend else simple.LAST)[rows]
+        added = Record(
+            edges=np.where(np.isfinite(edges), edges, np.nan),
+            blend=blend,
+            forecast=issued.forecast,
+            lower=issued.lower,
+            upper=issued.upper,
+            p_any=issued.p_any,
         )
-        seen = outlook(ensemble, rows, choice, None if limits is None else transform.apply(np.array(limits)))
+        return kept.then(added) if kept else added, issued
+
+    def having_seen(self, ensemble: Ensemble, record: Record) -> Self:
+        """With the ledger carried on. Its last entry is left out, since that reading may yet be corrected."""
+        rows = slice(-_MOST_ENTRIES - 1, -1)
+        return self.model_copy(update={"ledger": ensemble.ledger.take(rows), "record": record.take(rows)})
+
+    def in_own_unit(self, transformed: np.ndarray) -> np.ndarray:
         low, high = self.bounds
-
-        def in_own_unit(transformed: np.ndarray) -> np.ndarray:
-            return np.clip(_rounded(transform.undo(transformed.astype(float))), -np.inf if low is None else low, high)
-
-        return Issued(
-            slots,
-            forecast=in_own_unit(seen.forecast),
-            lower=in_own_unit(seen.lower),
-            upper=in_own_unit(seen.upper),
-            chance=seen.chance,
-            errors_seen=seen.errors_seen,
-            choice=choice,
-            observed=in_own_unit(ledger.observed[rows]),
-            last=in_own_unit(ledger.members[rows, :1, simple.LAST]),
-        )
+        values = rounded(self.design.transform.undo(transformed.astype(float)))
+        return np.clip(values, -_HUGE if low is None else low, _HUGE if high is None else high)
 
     def in_unseen_season(self, slots: np.ndarray, horizon: int) -> np.ndarray:
         """Which target times lie over a month from any day of the year that was trained on or has passed since."""
-        if isinstance(self.members, ByRecipe) or (self.step.length > 16 * DAY and self.readings >= 12):
+        beyond_origin = np.arange(1, horizon + 1) * self.step.length > _UNSEEN_DAYS * DAY
+        has_seen_a_year = self.step.length > 16 * DAY and self.readings >= 12
+        if isinstance(self.members, ByRecipe) or has_seen_a_year or not beyond_origin.any():
             return np.zeros((len(slots), horizon), bool)
         apart = np.abs(np.arange(366)[:, None] - np.array(self.days_seen))
         far = np.minimum(apart, 366 - apart).min(axis=1) > _UNSEEN_DAYS
         targets = slots[:, None] + np.arange(1, horizon + 1)
-        beyond_origin = np.arange(1, horizon + 1) * self.step.length > _UNSEEN_DAYS * DAY
         return far[day_of_year(self.step.times(targets))] & beyond_origin
 
 
@@ -192,43 +263,7 @@ class Forecaster(StoredModel):
 Fitted = TypeVar("Fitted", bound=Forecaster)
 
 
-def _has_enough_to_train(history: Series, horizon: int, real: np.ndarray) -> bool:
-    values = np.where(real[: len(history.values)], history.values, np.nan)
-    pairs = np.count_nonzero(~np.isnan(values[horizon:] - values[:-horizon]))
-    return bool(pairs >= 30 and np.nanmax(values) > np.nanmin(values))
-
-
-def _training_set(history: Series, design: Design, horizon: int, real: np.ndarray) -> TrainingSet:
-    transformed = np.where(real[: len(history.values)], design.transform.apply(history.values), np.nan)
-    origins = np.flatnonzero(~np.isnan(transformed))[-min(50_000, _MOST_TRAINING_CELLS // horizon) :]
-    changes = ahead(transformed, origins, horizon) - transformed[origins, None]
-    weight = 0.5 ** np.linspace(1, 0, len(origins))
-    if design.transform.shift is not None:  # an error in the logarithm costs more where the reading is high
-        weight *= np.clip(np.exp(transformed[origins] - np.median(transformed[origins])), 0.2, 5) ** 0.75
-    return TrainingSet(design.features(history, origins, horizon), changes, weight)
-
-
-def _entries(
-    series: Series, design: Design, members: Trained | ByRecipe | None, origins: np.ndarray, horizon: int
-) -> Ledger:
-    transformed = design.transform.apply(series.values)
-    answers = simple.simple_answers(transformed, origins, horizon, series.step.cycles)
-    if isinstance(members, ByRecipe):
-        answers = np.concatenate(
-            [answers, design.transform.apply(members.predict(series, origins))[:, :, None]], axis=2
-        )
-    elif members is not None:
-        changes = members.predict(design.features(series, origins, horizon))
-        answers = np.concatenate([answers, transformed[origins, None, None] + changes], axis=2)
-    return Ledger(
-        slots=series.first_slot + origins,
-        members=answers,
-        observed=ahead(transformed, origins, horizon),
-        roughness=design.roughness(series)[origins],
-    )
-
-
-def _rounded(values: np.ndarray) -> np.ndarray:
+def rounded(values: np.ndarray) -> np.ndarray:
     """Six significant digits, so that a median of 4.2 comes back from the ledger as 4.2."""
     with np.errstate(divide="ignore", invalid="ignore"):
         scale = 10.0 ** np.clip(5 - np.floor(np.log10(np.abs(values))), -20, 12)

@@ -1,16 +1,25 @@
 """The columns of forecasts and backtests, and a series' name, as people read them."""
 
 from clearwell.forecasting import simple
+from clearwell.forecasting.alerts import reason_names, state_names
 from clearwell.listings import Heading, coded
 from clearwell.messages import _
 from clearwell.tables.wording import key_headings
 from clearwell.water.headings import GRADE_COLOURS, grade_heading, indicator_name, indicator_names
 
+STATE_COLOURS = {
+    "warning": GRADE_COLOURS["fail"],
+    "watch": GRADE_COLOURS["IV"],
+    "unknown": "#b8bec6",
+    "clear": GRADE_COLOURS["pass"],
+}
+
 
 def headings(unit: str) -> dict[str, Heading]:
     """`unit` is the target's; it is empty where the targets are several, and a column gives each row's."""
-    verdicts = {"likely": _("likely"), "unlikely": _("unlikely"), "too little data": _("too little data")}
-    methods = {"blend": _("blend")} | {name: simple.described(name) for name in simple.NAMES}
+    methods = {"blend": _("blend"), "pooled": _("across the network")} | {
+        name: simple.described(name) for name in simple.NAMES
+    }
     return key_headings() | {
         "target": Heading(_("Target"), words=indicator_name),
         "unit": Heading(_("Unit")),
@@ -20,11 +29,18 @@ def headings(unit: str) -> dict[str, Heading]:
         "forecast": Heading(_("Forecast"), unit),
         "lower": Heading(_("Lower end of the 90% range"), unit),
         "upper": Heading(_("Upper end of the 90% range"), unit),
-        "p_exceed": Heading(_("Chance of crossing"), format="share"),
+        "p_exceed": Heading(_("Chance at this step"), format="share"),
+        "p_any": Heading(_("Chance by this step"), format="share"),
+        "state": Heading(_("State"), words=coded(state_names()), colours=STATE_COLOURS),
+        "why": Heading(_("Why"), words=coded(reason_names())),
+        "uses": Heading(_("Other stations used")),
+        "crossings": Heading(_("Past crossings")),
+        "told": Heading(_("Told in advance")),
+        "quiet_origins": Heading(_("Quiet times")),
+        "false_watches": Heading(_("False alarms")),
         "grade": grade_heading(_("Forecast grade")),
         "limiting": Heading(_("Limiting items"), words=indicator_names),
         "limit": Heading(_("Crosses the limit when")),
-        "warning": Heading(_("Crossing the limit"), words=coded(verdicts), colours={"likely": GRADE_COLOURS["fail"]}),
         "first_crossing": Heading(_("First crossing")),
         "last_time": Heading(_("Last reading's time")),
         "last_reading": Heading(_("Last reading"), unit),
@@ -42,9 +58,9 @@ def headings(unit: str) -> dict[str, Heading]:
         "brier": Heading(_("Brier score")),
         "brier_past_frequency": Heading(_("Brier score of the past frequency")),
         "brier_no_change": Heading(_("Brier score of no change")),
-        "hits": Heading(_("Hits")),
-        "misses": Heading(_("Misses")),
-        "false_alarms": Heading(_("False alarms")),
+        "hits": Heading(_("Hits at single steps")),
+        "misses": Heading(_("Misses at single steps")),
+        "false_alarms": Heading(_("False alarms at single steps")),
         "new_crossings": Heading(_("New crossings")),
         "new_crossings_warned": Heading(_("New crossings warned of")),
         "mean_lead_steps": Heading(_("Mean lead in steps")),

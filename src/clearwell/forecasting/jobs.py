@@ -7,19 +7,24 @@ from typing import Any
 
 from clearwell.durations import Duration
 from clearwell.errors import InputError
+from clearwell.forecasting.backtesting import backtest_series
 from clearwell.forecasting.batch import run_batch, stations_of
-from clearwell.forecasting.limits import LimitOption, StandardOption, limits_for
+from clearwell.forecasting.folders import corrections_in
+from clearwell.forecasting.limit_options import LimitOption, LimitOptions, StandardOption
+from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.many import Many, gather
 from clearwell.forecasting.model import ForecastModel
-from clearwell.forecasting.one_series import backtest_series, forecast_series
+from clearwell.forecasting.observing import Observer, Register
+from clearwell.forecasting.one_series import forecast_series
 from clearwell.forecasting.request import Names, Request, as_names, require_workers, targets_in
+from clearwell.forecasting.rereading import KeptCorrections
 from clearwell.forecasting.results import Backtest, Forecast
 from clearwell.forecasting.tasks import Batch
 from clearwell.learning.recipes import AUTO
 from clearwell.messages import _
 from clearwell.output import PathLike
-from clearwell.tables import Data, as_samples
-from clearwell.tables.settings_files import find_standard
+from clearwell.series.observations import Observations
+from clearwell.tables import Data, Samples, as_samples
 
 
 def forecast(
@@ -31,11 +36,13 @@ def forecast(
     sample_type: str | None = None,
     step: Duration | None = None,
     known_ahead: Names = (),
+    register: Register = None,
     limit: LimitOption = None,
     standard: StandardOption = "gb3838",
     below: bool | None = None,
-    threshold: float = 0.5,
-    action: str = "",
+    threshold: float | None = None,
+    action: str | None = None,
+    now: Any = None,
     recipe: str = AUTO,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -46,15 +53,17 @@ def forecast(
 ) -> Forecast[ForecastModel] | Many:
     """Forecast `target` for `horizon`: a number of steps, or a duration such as "7d".
 
-    `limit`, a number or a class of `standard`, adds the chance of crossing it (downward with `below`); a chance of
-    `threshold` makes a warning, which ends with `action`. `save` writes the fitted model, and `model` reuses one.
+    `limit`, a number or a class of `standard`, adds the chance of crossing it (downward with `below`) and a state. A
+    chance of `threshold`, by default 0.5, makes a warning, which ends with `action`. Readings are old against the
+    newest in the table, or against `now`: a time, or "now" for the clock. `save` writes the model with its limit, and
+    `model` reuses one. `register` is a table of what lies upstream of each station.
     `station` and `sample_type` pick one series. `step` averages readings to a coarser step. `known_ahead` names inputs
     whose future rows are in the table. `recipe` and its `settings` run a published method in place of the blend.
 
     Several targets or stations each get a model of their own, in `workers` processes or on a Dask `scheduler`.
     `save` and `model` are then folders, and `limit` may map each target to its own.
     """
-    saved = _saved(model)
+    saved = opened(model)
     if isinstance(saved, ForecastModel):
         return saved.predict(
             data,
@@ -64,11 +73,13 @@ def forecast(
             sample_type=sample_type,
             step=step,
             known_ahead=known_ahead,
+            register=register,
             limit=limit,
             standard=standard,
             below=below,
             threshold=threshold,
             action=action,
+            now=now,
             recipe=recipe,
             settings=settings,
             seed=seed,
@@ -77,18 +88,21 @@ def forecast(
             save=save,
         )
     require_workers(workers, scheduler)
-    request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed)
-    samples = as_samples(data)
+    options = LimitOptions(limit, standard, below, threshold, action)
+    samples = corrections_in(saved).read(data) if saved else as_samples(data)
+    corrections = KeptCorrections.of(samples)
+    request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed, now, corrections)
     if saved is None and not as_names(target):
         raise InputError(_("Say what to forecast with `target`, or give a saved `model`."))
-    targets = targets_in(samples, target)
-    limits = limits_for(samples, targets, limit, standard, below, threshold, action)
+    samples.require_time()
+    targets = targets_in(samples, target) if as_names(target) else []
     saves_to_folder = save is not None and os.path.isdir(save)  # noqa: PTH112  so on a day with one station too
     if saved or saves_to_folder or len(targets) > 1 or len(stations_of(samples, station)) > 1:
-        rules, save_folder = find_standard(standard), None if save is None else Path(save)
-        batch = Batch("forecast", request, targets, limits, model_folder=saved, save_folder=save_folder)
-        return gather(samples, batch, rules, run_batch(samples, batch, workers, scheduler))
-    result = forecast_series(samples, targets[0], request, limits.get(targets[0]))
+        save_folder = None if save is None else Path(save)
+        batch = Batch("forecast", request, targets, options, register, model_folder=saved, save_folder=save_folder)
+        return gather(samples, batch, run_batch(samples, batch, workers, scheduler))
+    observations, own_limit = _one_series(samples, request, targets[0], options, register)
+    result = forecast_series(observations, request, own_limit, samples.provenance)
     if save is not None:
         result.model.save(save)
     return result
@@ -105,11 +119,12 @@ def backtest(
     sample_type: str | None = None,
     step: Duration | None = None,
     known_ahead: Names = (),
+    register: Register = None,
     limit: LimitOption = None,
     standard: StandardOption = "gb3838",
     below: bool | None = None,
-    threshold: float = 0.5,
-    action: str = "",
+    threshold: float | None = None,
+    action: str | None = None,
     recipe: str = AUTO,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -121,17 +136,27 @@ def backtest(
     `refit` is "never", or how often to train again, in steps or as a duration. Other options are as for `forecast`.
     """
     require_workers(workers, scheduler)
-    request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed)
+    options = LimitOptions(limit, standard, below, threshold, action)
     samples = as_samples(data)
+    corrections = KeptCorrections.of(samples)
+    request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed, None, corrections)
     targets = targets_in(samples, target)
-    limits = limits_for(samples, targets, limit, standard, below, threshold, action)
     if len(targets) > 1 or len(stations_of(samples, station)) > 1:
-        batch = Batch("backtest", request, targets, limits, start, refit)
-        return gather(samples, batch, find_standard(standard), run_batch(samples, batch, workers, scheduler))
-    return backtest_series(samples, targets[0], request, limits.get(targets[0]), start, refit)
+        batch = Batch("backtest", request, targets, options, register, start, refit)
+        return gather(samples, batch, run_batch(samples, batch, workers, scheduler))
+    observations, own_limit = _one_series(samples, request, targets[0], options, register)
+    return backtest_series(observations, request, own_limit, start, refit, samples.provenance)
 
 
-def _saved(model: ForecastModel | PathLike | None) -> ForecastModel | Path | None:
+def _one_series(
+    samples: Samples, request: Request, target: str, options: LimitOptions, register: Register
+) -> tuple[Observations, WarningLimit | None]:
+    given = options.by_target(samples, [target]).get(target)
+    observations = Observer(samples, request, register).to_fit(request.station, target)
+    return observations, options.resolved(samples, target, given, observations.sample_type, None)
+
+
+def opened(model: ForecastModel | PathLike | None) -> ForecastModel | Path | None:
     """One model, or a folder of them."""
     if model is None or isinstance(model, ForecastModel):
         return model

@@ -6,19 +6,19 @@ Blend weights, the fallback and the intervals at an origin come from the entries
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
-from scipy.signal import lfilter
+from pydantic import AliasChoices, Field
 
 from clearwell.forecasting import simple
 from clearwell.learning.blending import as_absolute, blend_weights
 from clearwell.learning.scaling import Transform
-from clearwell.learning.stored import Array, PackedArray, Stored
+from clearwell.learning.stored import ExactArray, PackedArray, Stored
 
 _SIMPLE = len(simple.NAMES)
 BLEND = _SIMPLE  # as a choice, it comes after the simple answers
-_MEMORY = 1000  # origins, for the blend's weights
+_KEPT = 1 - 1 / 1000  # from one origin to the next, of the errors behind the blend's weights
 RECENT = 1000  # origins, for judging the candidates
 _LUCK = 2.5  # standard errors
 _LONG_RECORD = 100
@@ -28,16 +28,31 @@ _PRIOR_ORIGINS = 150  # the equal weights count as much as this many origins
 class Ledger(Stored):
     """In the transformed unit. The simple answers come first among the members."""
 
-    slots: Array
+    slots: ExactArray
     members: PackedArray  # [origin, step, member]
     observed: PackedArray  # [origin, step]
-    roughness: PackedArray
+    # How large an error to expect. Format 1 has one for each origin, and not for each of its steps.
+    scale: PackedArray = Field(validation_alias=AliasChoices("scale", "roughness"))
+    correction: PackedArray | None = None  # what following the neighbours added to the trained members
+
+    @property
+    def scales(self) -> np.ndarray:
+        """As [origin, step]."""
+        return np.broadcast_to(self.scale[:, None] if self.scale.ndim == 1 else self.scale, self.observed.shape)
+
+    @property
+    def corrections(self) -> np.ndarray:
+        return np.zeros(self.observed.shape, np.float32) if self.correction is None else self.correction
 
     def then(self, later: Self) -> Self:
-        return type(self)(**{name: np.concatenate([value, getattr(later, name)]) for name, value in self})
+        names = ("slots", "members", "observed")
+        joined = {name: np.concatenate([getattr(self, name), getattr(later, name)]) for name in names}
+        if self.correction is not None:
+            joined["correction"] = np.concatenate([self.correction, later.corrections])
+        return type(self)(**joined, scale=np.concatenate([self.scales, later.scales]))
 
     def take(self, rows: slice | np.ndarray) -> Self:
-        return type(self)(**{name: value[rows] for name, value in self})
+        return type(self)(**{name: value[rows] for name, value in self if value is not None})
 
 
 @dataclass(frozen=True)
@@ -46,7 +61,9 @@ class Ensemble:
 
     ledger: Ledger
     transform: Transform
-    as_published: bool = False  # the last member is a recipe that the user asked for; it is neither blended nor dropped
+    # A recipe that the user asked for is neither blended nor dropped. A pooled model has proved itself on the network.
+    trained: Literal["blend", "recipe", "pooled"] = "blend"
+    blended: np.ndarray | None = None  # the blend at the first origins, where it has been worked out before
 
     @cached_property
     def known_from(self) -> np.ndarray:
@@ -58,76 +75,91 @@ class Ensemble:
     def has_blend(self) -> bool:
         return self.ledger.members.shape[2] > _SIMPLE
 
-    def _arrivals(self, amounts: np.ndarray, steps: slice) -> np.ndarray:
-        """Sum `amounts` [origin, step, ...] by the origin at which they become known. NaN counts as nothing."""
-        totals = np.zeros((len(amounts) + 1, *amounts.shape[2:]))
-        np.add.at(totals, self.known_from[:, steps], np.nan_to_num(amounts))
-        return totals[:-1]
-
-    def _so_far(self, amounts: np.ndarray, steps: slice) -> np.ndarray:
-        """The running sum of what is known, forgetting slowly."""
-        return lfilter([1.0], [1.0, 1 / _MEMORY - 1], self._arrivals(amounts, steps), axis=0)
-
     @cached_property
     def _weights_and_blend(self) -> tuple[np.ndarray, np.ndarray]:
         members, observed = self.ledger.members, self.ledger.observed
-        count = members.shape[2]
+        count, first = members.shape[2], 0 if self.blended is None else len(self.blended)
         prior = np.r_[np.zeros(_SIMPLE), np.full(count - _SIMPLE, 1 / (count - _SIMPLE))]
-        blend, overall = np.empty(observed.shape), np.zeros((len(observed), count))
+        blend, newest = np.empty(observed.shape, np.float32), np.zeros(count)
+        if self.blended is not None:
+            blend[:first] = self.blended
         for steps in _bands(observed.shape[1]):
-            errors = as_absolute((members[:, steps] - observed[:, steps, None]).astype(float), prior)
-            products = np.zeros((len(observed), count, count))
-            for at in range(errors.shape[1]):
-                step = slice(steps.start + at, steps.start + at + 1)
-                products += self._so_far(errors[:, at, None, :, None] * errors[:, at, None, None, :], step)
-            seen = self._so_far(~np.isnan(observed[:, steps]) / errors.shape[1], steps)
+            products, seen = self._errors_so_far(steps, prior, first)
             weights = blend_weights(products, prior, 0.1 * _PRIOR_ORIGINS / (seen + 1e-3))
-            blend[:, steps] = np.einsum("osm,om->os", members[:, steps], weights)
-            overall += weights * errors.shape[1] / observed.shape[1]
-        return overall, blend
+            blend[first:, steps] = np.einsum("osm,om->os", members[first:, steps], weights)
+            newest += weights[-1] * (steps.stop - steps.start) / observed.shape[1]
+        return newest, blend
+
+    def _errors_so_far(self, steps: slice, prior: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+        """At each origin from `first`: the products of the members' known errors, and how many origins gave them.
+
+        Both are sums that forget slowly.
+        """
+        ledger, count = self.ledger, len(prior)
+        origin, step = np.nonzero(
+            ~np.isnan(ledger.observed[:, steps]) & (self.known_from[:, steps] < len(ledger.slots))
+        )
+        step += steps.start
+        errors = (ledger.members[origin, step] - ledger.observed[origin, step, None]).astype(float)
+        errors, arrival = as_absolute(errors, prior), self.known_from[origin, step] - first
+        weight, row = _KEPT ** np.maximum(-arrival, 0), np.maximum(arrival, 0)
+        order = np.argsort(row, kind="stable")
+        errors, weight = errors[order], weight[order]
+        edges = np.searchsorted(row[order], np.arange(len(ledger.slots) - first + 1))
+        products, seen = np.zeros((len(edges), count, count)), np.zeros(len(edges))
+        for at, (start, end) in enumerate(pairwise(edges.tolist())):
+            arrived = errors[start:end]
+            products[at + 1] = _KEPT * products[at] + (arrived.T * weight[start:end]) @ arrived
+            seen[at + 1] = _KEPT * seen[at] + weight[start:end].sum()
+        return products[1:], seen[1:] / (steps.stop - steps.start)
 
     @property
     def weights(self) -> np.ndarray:
-        """The blend's weights, averaged over the steps, as [origin, member]."""
+        """The blend's weights at the last origin, averaged over the steps."""
         return self._weights_and_blend[0]
 
     def candidate(self, choice: int) -> np.ndarray:
-        if choice == BLEND and not self.as_published:
-            return self._weights_and_blend[1]
+        if choice == BLEND and self.trained == "blend":
+            return self._weights_and_blend[1].astype(float)
         return self.ledger.members[:, :, choice].astype(float)
 
     @cached_property
     def _errors(self) -> np.ndarray:
         """Each candidate's absolute errors, in the target's own unit, summed by the origin that learns of them."""
-        observed = self.transform.undo(self.ledger.observed.astype(float))
+        is_known, origins = ~np.isnan(self.ledger.observed), len(self.ledger.slots)
+        observed, arrival = self.transform.undo(self.ledger.observed[is_known].astype(float)), self.known_from[is_known]
         candidates = list(range(_SIMPLE))
         if self.has_blend:
             candidates.append(BLEND)
-        errors = (np.abs(self.transform.undo(self.candidate(at)) - observed) for at in candidates)
-        return np.column_stack([self._arrivals(error, slice(None)) for error in errors])
+        errors = (np.abs(self.transform.undo(self.candidate(at)[is_known]) - observed) for at in candidates)
+        return np.column_stack([np.bincount(arrival, error, origins + 1)[:-1] for error in errors])
 
     @cached_property
     def best_simple(self) -> np.ndarray:
-        """The median, unless another answer has beaten it too steadily for luck."""
-        errors = self._errors[:, :_SIMPLE]
-        leads = errors[:, [simple.MEDIAN]] - errors
-        steady = _recent_sums(leads) > _LUCK * np.sqrt(_recent_sums(leads**2))
-        losses = _recent_sums(errors)
-        # Over a long record, even an unsteady lead is more than luck.
-        allowed = steady | (np.arange(len(errors))[:, None] >= _LONG_RECORD) | (np.arange(_SIMPLE) == simple.MEDIAN)
-        return np.where(allowed, losses, np.inf).argmin(axis=1)
+        return _unless_beaten(simple.MEDIAN, self._errors[:, :_SIMPLE])
 
     @cached_property
     def choice(self) -> np.ndarray:
         """The blend while it beats the last reading, and is not far behind the best simple answer."""
-        if self.as_published:
+        if self.trained == "recipe":
             return np.full(len(self.ledger.slots), BLEND)
+        if self.trained == "pooled":
+            return _unless_beaten(BLEND, self._errors)
         if not self.has_blend:
             return self.best_simple
         losses = _recent_sums(self._errors)
         margin = 1 + 0.5 / np.sqrt(np.minimum(np.arange(len(losses)) + 1, RECENT))
         trusted = (losses[:, BLEND] < losses[:, simple.LAST]) & (losses[:, BLEND] < margin * losses.min(axis=1))
         return np.where(trusted, BLEND, self.best_simple)
+
+
+def _unless_beaten(favourite: int, errors: np.ndarray) -> np.ndarray:
+    """At each origin the favourite, unless another candidate has beaten it too steadily for luck."""
+    leads = errors[:, [favourite]] - errors
+    steady = _recent_sums(leads) > _LUCK * np.sqrt(_recent_sums(leads**2))
+    # Over a long record, even an unsteady lead is more than luck.
+    allowed = steady | (np.arange(len(errors))[:, None] >= _LONG_RECORD) | (np.arange(errors.shape[1]) == favourite)
+    return np.where(allowed, _recent_sums(errors), np.inf).argmin(axis=1)
 
 
 def _recent_sums(amounts: np.ndarray) -> np.ndarray:

@@ -5,13 +5,15 @@ from typing import Any, Self
 
 from clearwell.durations import Duration
 from clearwell.forecasting.forecaster import Forecaster
-from clearwell.forecasting.limits import LimitOption, StandardOption, limits_for
+from clearwell.forecasting.limit_options import LimitOption, LimitOptions, StandardOption
+from clearwell.forecasting.observing import Observer, Register, require_target
 from clearwell.forecasting.request import Names, Request, as_names, require_workers, targets_in
+from clearwell.forecasting.rereading import KeptCorrections
 from clearwell.forecasting.results import Forecast
-from clearwell.forecasting.reuse import forecast_again, require_target
+from clearwell.forecasting.reuse import forecast_again, ignored_notes
 from clearwell.learning.recipes import AUTO
 from clearwell.output import PathLike
-from clearwell.tables import Data, as_samples
+from clearwell.tables import Data
 
 
 class ForecastModel(Forecaster):
@@ -27,11 +29,13 @@ class ForecastModel(Forecaster):
         sample_type: str | None = None,
         step: Duration | None = None,
         known_ahead: Names = (),
+        register: Register = None,
         limit: LimitOption = None,
         standard: StandardOption = "gb3838",
         below: bool | None = None,
-        threshold: float = 0.5,
-        action: str = "",
+        threshold: float | None = None,
+        action: str | None = None,
+        now: Any = None,
         recipe: str = AUTO,
         settings: Mapping[str, Any] | None = None,
         seed: int = 0,
@@ -39,17 +43,28 @@ class ForecastModel(Forecaster):
         scheduler: str | None = None,
         save: PathLike | None = None,
     ) -> Forecast[Self]:
-        """Forecast from new readings. The keywords are those of `clearwell.forecast`.
+        """Forecast from new readings, with or without the old. The keywords are those of `clearwell.forecast`.
 
-        The model keeps its own `recipe`, `settings`, `step`, `seed` and `known_ahead`; a note names any that differ.
+        The limit and its advice are the model's, unless given. It keeps its own `recipe`, `settings`, `step`, `seed`
+        and `known_ahead`; a note names any that differ. The result's model, which `save` writes, has taken in the
+        readings.
         """
         require_workers(workers, scheduler)
-        request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed)
-        samples = as_samples(data)
+        options = LimitOptions(limit, standard, below, threshold, action)
+        samples = self.corrections.read(data)
+        corrections = KeptCorrections.of(samples)
+        request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed, now, corrections)
         targets = targets_in(samples, as_names(target) or self.target)
         require_target(self, targets)
-        limits = limits_for(samples, targets, limit, standard, below, threshold, action)
-        result = forecast_again(self, samples, request, limits.get(self.target))
+        observations = Observer(samples, request).for_model(station or None, self)
+        given = options.by_target(samples, targets).get(self.target)
+        own_limit = options.resolved(samples, self.target, given, observations.sample_type, self.limit)
+        notes = samples.provenance + ignored_notes(self, samples, request, register is not None)
+        result = forecast_again(self, observations, request, own_limit, notes)
         if save is not None:
-            self.save(save)
+            result.model.save(save)
         return result
+
+    def update(self, data: Data) -> Self:
+        """The model once it has taken in new readings. Nothing is trained again."""
+        return self.predict(data).model

@@ -1,20 +1,18 @@
-"""Checking what the user asked for, and turning it into a series."""
+"""Checking what the user asked for, and finding it in their table."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
-import pandas as pd
-
 from clearwell.durations import DAY, Duration
 from clearwell.errors import InputError
-from clearwell.forecasting.series import Series, make_series
-from clearwell.forecasting.steps import MAX_HORIZON, Step
+from clearwell.forecasting.rereading import KeptCorrections
 from clearwell.messages import _
+from clearwell.series.grid import Series
+from clearwell.series.steps import MAX_HORIZON
 from clearwell.tables import Samples
-from clearwell.tables.selection import numeric_column, one_series
-from clearwell.water.headings import indicator_name
+from clearwell.tables.selection import numeric_column
 
 Names = str | Sequence[str]
 
@@ -31,6 +29,8 @@ class Request:
     recipe: str
     settings: Mapping[str, Any] | None
     seed: int
+    now: Any = None
+    corrections: KeptCorrections = field(default_factory=KeptCorrections)  # how the table was read
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or self.seed < 0:
@@ -39,22 +39,6 @@ class Request:
             raise InputError(_("`recipe` takes a recipe's name."))
         if not isinstance(self.settings, Mapping | None):
             raise InputError(_("`settings` takes names, each with its value."))
-
-    def series(
-        self,
-        samples: Samples,
-        target: str,
-        notes: list[str],
-        step: Step | None = None,
-        start: pd.Timestamp | None = None,
-    ) -> Series:
-        column = numeric_column(samples, target)
-        samples.require_time()
-        chosen = one_series(samples, column.name, self.station, self.sample_type)
-        ahead = self.inputs_ahead(samples)
-        if column.name in ahead:
-            raise InputError(_("{name} is the target. Take it out of `known_ahead`.", name=indicator_name(column.name)))
-        return make_series(chosen, column, step or self.step, notes, settled_by=start, known_ahead=ahead)
 
     def inputs_ahead(self, samples: Samples) -> list[str]:
         return [numeric_column(samples, name).name for name in as_names(self.known_ahead)]

@@ -2,49 +2,87 @@
 
 from dataclasses import replace
 
-import pandas as pd
+import numpy as np
 
 from clearwell.errors import InputError
 from clearwell.forecasting.forecaster import Fitted, Forecaster
-from clearwell.forecasting.issuing import forecast_from
+from clearwell.forecasting.issuing import forecast_from, grid_notes
 from clearwell.forecasting.limits import WarningLimit
+from clearwell.forecasting.memory import Memory
 from clearwell.forecasting.request import Request, as_names
 from clearwell.forecasting.results import Forecast
-from clearwell.forecasting.series import Series
-from clearwell.forecasting.steps import Step
 from clearwell.learning.recipes import AUTO, recipe_named
 from clearwell.messages import _, listed
 from clearwell.parameters import parameter
+from clearwell.series.grid import on_grid
+from clearwell.series.observations import Observations
+from clearwell.series.steps import Step
+from clearwell.series.traces import Status, Trace, is_doubted
 from clearwell.tables import Samples
-from clearwell.water.headings import indicator_name
 
 
-def forecast_again(model: Fitted, samples: Samples, request: Request, limit: WarningLimit | None) -> Forecast[Fitted]:
-    notes = samples.provenance
-    if ignored := _ignored(model, samples, request):
-        notes.append(
-            _(
-                "Not used, since the saved model keeps what it was fitted with: {options}. To change that, fit again "
-                "without `model`.",
-                options=listed(map(parameter, ignored)),
-            )
-        )
-    station = request.station or None
-    if station is None and "station" in samples.table and samples.table["station"].nunique() > 1:
-        station = model.station
-    request = replace(request, station=station, known_ahead=list(model.design.known_ahead))
-    series = request.series(samples, model.target, notes, model.step)
+def forecast_again(
+    model: Fitted, new: Observations, request: Request, limit: WarningLimit | None, notes: list[str]
+) -> Forecast[Fitted]:
+    _require_later_readings(model, new)
+    if model.memory:
+        observations = model.memory.before(new)
+        checked = used = observations.checked()
+    else:
+        observations, checked = new, new.checked()
+        used = _doubting_only_the_newest(checked)
+    series = on_grid(used, model.step, waits=model.waits)
     horizon = model.asked if request.horizon is None else request.steps(series)
-    _require_same_series(model, series)
     if horizon > model.horizon:
         raise InputError(
             _("The model reaches {reach} ahead. Shorten `horizon`, or fit again.", reach=model.step.text(model.horizon))
         )
-    return forecast_from(model, series, horizon, limit, notes)
+    memory = Memory.of(observations, checked, model.step, model.input_names, model.neighbour_names)
+    model = model.model_copy(update={"memory": memory, "corrections": model.corrections.updated(request.corrections)})
+    return forecast_from(model, series, horizon, limit, new.now, [*notes, *grid_notes(series)])
 
 
-def _ignored(model: Forecaster, samples: Samples, request: Request) -> list[str]:
-    """The options that differ from the model's. One at its default counts as not given."""
+def _doubting_only_the_newest(checked: Observations) -> Observations:
+    """A model of format 1 was trained and tested on every reading, and must forecast from them as it did."""
+
+    def believed(trace: Trace, count: int) -> Trace:
+        is_believed = is_doubted(trace.status) & ~np.isnan(trace.values) & (np.arange(len(trace)) < count)
+        return trace.with_status(np.where(is_believed, Status.PLAIN, trace.status))
+
+    traces = {name: believed(trace, len(trace)) for name, trace in checked.traces.items()}
+    traces[checked.target.name] = believed(checked.own, np.flatnonzero(~is_doubted(checked.own.status)).max(initial=0))
+    return replace(checked, traces=traces)
+
+
+def _require_later_readings(model: Forecaster, new: Observations) -> None:
+    """The table must go on from where the model is, at its step."""
+    if not len(new.row_times):
+        return
+    slots = np.unique(model.step.slots(new.own.times))
+    if model.memory:
+        is_earlier = new.row_times[-1] < model.memory.last_time(model.target)
+    else:
+        is_earlier = len(slots) > 0 and slots[-1] < model.trained_until
+    if is_earlier:
+        raise InputError(
+            _(
+                "{file} ends before the readings that the model has seen. Use newer readings, or fit again "
+                "without `model`.",
+                file=new.source,
+            )
+        )
+    if len(slots) > 4 and np.quantile(np.diff(slots[-100:]), 0.25) > 3:
+        raise InputError(
+            _(
+                "{file} is sampled less often than the model's step of {step}. Fit again without `model`.",
+                file=new.source,
+                step=model.step.text(),
+            )
+        )
+
+
+def ignored_notes(model: Forecaster, samples: Samples, request: Request, has_register: bool) -> list[str]:
+    """Name the options that differ from the model's. One at its default counts as not given."""
     known_ahead = {column.name if (column := samples.find(name)) else name for name in as_names(request.known_ahead)}
     differs = {
         "recipe": request.recipe != AUTO and (model.recipe is None or request.recipe != model.recipe.name),
@@ -52,8 +90,18 @@ def _ignored(model: Forecaster, samples: Samples, request: Request) -> list[str]
         "step": request.step is not None and Step.named(request.step).length != model.step.length,
         "seed": request.seed not in (0, model.seed),
         "known_ahead": bool(known_ahead) and known_ahead != set(model.design.known_ahead),
+        "register": has_register,
     }
-    return [name for name, is_different in differs.items() if is_different]
+    ignored = [parameter(name) for name, is_different in differs.items() if is_different]
+    if not ignored:
+        return []
+    return [
+        _(
+            "Not used, since the saved model keeps what it was fitted with: {options}. To change that, fit again "
+            "without `model`.",
+            options=listed(ignored),
+        )
+    ]
 
 
 def _has_settings(model: Forecaster, request: Request) -> bool:
@@ -61,53 +109,3 @@ def _has_settings(model: Forecaster, request: Request) -> bool:
         return False
     asked = recipe_named(model.recipe.name, request.settings)
     return all(getattr(asked, name) == getattr(model.recipe, name) for name in request.settings or ())
-
-
-def require_target(model: Forecaster, targets: list[str]) -> None:
-    if others := [name for name in targets if name != model.target]:
-        raise InputError(
-            _(
-                "The model forecasts {ours}, not {asked}. Change `target` or `model`.",
-                ours=indicator_name(model.target),
-                asked=listed(map(indicator_name, others)),
-            )
-        )
-
-
-def _require_same_series(model: Forecaster, series: Series) -> None:
-    """A saved model must meet the station, inputs and schedule that it was fitted to."""
-    if series.target.measures and series.target.name != model.target:
-        require_target(model, [series.target.name])
-    if model.station and series.station and model.station != series.station:
-        raise InputError(
-            _(
-                "The model was fitted to {ours}, not {asked}. Each station needs its own: change `station` or `model`.",
-                ours=model.station,
-                asked=series.station,
-            )
-        )
-    if missing := [name for name in model.input_names if name not in series.others]:
-        raise InputError(
-            _(
-                "{file} lacks columns that the model uses: {names}. Add them, or fit again without `model`.",
-                file=series.source,
-                names=listed(map(indicator_name, missing)),
-            )
-        )
-    if series.first_slot + series.origins[-1] < model.trained_until:
-        raise InputError(
-            _(
-                "{file} ends before the readings that the model was fitted to. Use newer readings, or fit again "
-                "without `model`.",
-                file=series.source,
-            )
-        )
-    spacing = pd.Series(series.origins[-100:]).diff().quantile(0.25)
-    if spacing > 3:
-        raise InputError(
-            _(
-                "{file} is sampled less often than the model's step of {step}. Fit again without `model`.",
-                file=series.source,
-                step=model.step.text(),
-            )
-        )

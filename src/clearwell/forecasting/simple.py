@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from clearwell.forecasting.history import at_target_phase, median_at_phase
 from clearwell.messages import _
+from clearwell.series.history import at_target_phase, median_at_phase
 
 NAMES = ("last", "median", "recent", "seasonal", "usual", "drift")
 LAST, MEDIAN = NAMES.index("last"), NAMES.index("median")

@@ -49,8 +49,8 @@ def outlook(ensemble: Ensemble, rows: np.ndarray, choice: np.ndarray, limits: np
 def _offsets(ensemble: Ensemble, centres: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield, step by step, the quantiles of the error at each of `rows`, and how many past errors gave them."""
     ledger = ensemble.ledger
-    scale = ledger.roughness.astype(float)
-    scores = (ledger.observed - centres) / scale[:, None]
+    scale = ledger.scales.astype(float)
+    scores = (ledger.observed - centres) / scale
     nearer = np.full((len(rows), len(LEVELS)), np.nan)
     for step in range(scores.shape[1]):
         scored = ~np.isnan(scores[:, step])
@@ -59,7 +59,7 @@ def _offsets(ensemble: Ensemble, centres: np.ndarray, rows: np.ndarray) -> Itera
         # A step beyond what the history can test gets the step before it, widened as a random walk would be.
         widened = nearer * np.sqrt((step + 1) / max(step, 1))
         nearer = np.where((seen[:, None] < 8) & ~np.isnan(nearer), widened, quantiles)
-        yield nearer * scale[rows, None], seen
+        yield nearer * scale[rows, step, None], seen
 
 
 def _running_quantiles(scores: np.ndarray, seen: np.ndarray) -> np.ndarray:

@@ -1,24 +1,26 @@
 """One task of a batch: one target at one station, and what came of it."""
 
-import hashlib
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import pandas as pd
 
 from clearwell import progress
 from clearwell.durations import Duration
 from clearwell.errors import InputError
+from clearwell.forecasting.backtesting import backtest_series
+from clearwell.forecasting.folders import SeriesKey
+from clearwell.forecasting.limit_options import LimitOptions
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.model import ForecastModel
-from clearwell.forecasting.one_series import backtest_series, forecast_series
+from clearwell.forecasting.observing import Register
+from clearwell.forecasting.one_series import forecast_series
 from clearwell.forecasting.request import Request
 from clearwell.forecasting.results import Backtest, Forecast
-from clearwell.forecasting.reuse import forecast_again, require_target
+from clearwell.forecasting.reuse import forecast_again
 from clearwell.messages import speaking
-from clearwell.tables import Samples
+from clearwell.series.observations import Observations
 
 
 @dataclass(frozen=True)
@@ -28,34 +30,12 @@ class Batch:
     job: Literal["forecast", "backtest"]
     request: Request
     targets: list[str]
-    limits: dict[str, WarningLimit]
+    limit_options: LimitOptions
+    register: Register = None
     start: Any = None
     refit: Duration = "never"
     model_folder: Path | None = None
     save_folder: Path | None = None
-
-
-class SeriesKey(NamedTuple):
-    station: str | None
-    target: str
-
-    @property
-    def file_stem(self) -> str:
-        """Saved folders of models have these names, so they must not change."""
-        readable = re.sub(r"\W+", "_", f"{self.station or ''} {self.target}").strip("_")[:40]
-        return f"{readable}-{hashlib.sha256(repr(tuple(self)).encode()).hexdigest()[:10]}"
-
-
-@dataclass(frozen=True)
-class SeriesTask:
-    """All that a worker needs. It sees one station's rows and no other's."""
-
-    key: SeriesKey
-    samples: Samples
-    batch: Batch
-    language: str
-    model: ForecastModel | None = None
-    refusal: str | None = None  # why its saved model could not be opened
 
 
 @dataclass(frozen=True)
@@ -66,19 +46,32 @@ class Outcome:
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
     overview_row: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    limit: WarningLimit | None = None
     reason: str | None = None
 
 
-def run_task(task: SeriesTask) -> tuple[Outcome, ForecastModel | None]:
+@dataclass(frozen=True)
+class SeriesTask:
+    """All that a worker needs: one station's readings, and the target at a bounded number of others."""
+
+    key: SeriesKey
+    observations: Observations
+    batch: Batch
+    language: str
+    limit: WarningLimit | None
+    notes: list[str]
+    model: ForecastModel | None = None
+
+
+def run_task(task: SeriesTask | Outcome) -> tuple[Outcome, ForecastModel | None]:
     """Bad input at one station must not stop two thousand; a fault of the program's own must."""
-    if task.refusal is not None:
-        return Outcome(task.key, reason=task.refusal), None
+    if isinstance(task, Outcome):  # it was refused before it began
+        return task, None
     try:
         with speaking(task.language), progress.listening(lambda _text, _share: None):
             result = _result(task)
             row = {"station": result.station, "sample_type": result.sample_type, "target": task.key.target}
-            notes = [note for note in result.notes if note not in task.samples.provenance]
-            outcome = Outcome(task.key, result.table, row | result.overview_row, notes)
+            outcome = Outcome(task.key, result.table, row | result.overview_row, result.notes, task.limit)
     except InputError as error:
         return Outcome(task.key, reason=str(error)), None
     except Exception as error:
@@ -88,11 +81,9 @@ def run_task(task: SeriesTask) -> tuple[Outcome, ForecastModel | None]:
 
 
 def _result(task: SeriesTask) -> Forecast[ForecastModel] | Backtest[ForecastModel]:
-    batch, target = task.batch, task.key.target
-    limit = batch.limits.get(target)
+    batch = task.batch
     if batch.job == "backtest":
-        return backtest_series(task.samples, target, batch.request, limit, batch.start, batch.refit)
+        return backtest_series(task.observations, batch.request, task.limit, batch.start, batch.refit, task.notes)
     if task.model is None:
-        return forecast_series(task.samples, target, batch.request, limit)
-    require_target(task.model, [target])
-    return forecast_again(task.model, task.samples, batch.request, limit)
+        return forecast_series(task.observations, batch.request, task.limit, task.notes)
+    return forecast_again(task.model, task.observations, batch.request, task.limit, task.notes)

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from clearwell import progress
 from clearwell.forecasting.features import Features
 from clearwell.learning.members import Curve, Networks, Trees, robust_ridge
 from clearwell.learning.scaling import Scaler
 from clearwell.learning.stored import Array, Stored
+from clearwell.messages import _
 from clearwell.neural import LBFGS, BPNetwork, Objective, SearchSpace, Swarm, train
 from clearwell.neural.runtime import single_threaded_blas
 
@@ -53,6 +55,7 @@ class Trained(Stored):
     """The smooth trees and the linear model see moves in units of recent roughness, which carries a pattern from
     calm times over to rough ones. The network and the median trees see them as they are, so the errors differ."""
 
+    kind: ClassVar[Literal["blend"]] = "blend"
     names: ClassVar = ("network", "trees", "median trees", "linear")
 
     typical: Array  # the mean size of a change, per step
@@ -64,6 +67,13 @@ class Trained(Stored):
     linear: Array
 
     @classmethod
+    def fit_twice(cls, older: TrainingSet, whole: TrainingSet, seed: int) -> tuple[Self, Self]:
+        progress.report(_("Training on the older readings, to test on the newer"), 0.1)
+        tested = cls.fit(older, seed)
+        progress.report(_("Training on all readings"), 0.5)
+        return tested, cls.fit(whole, seed)
+
+    @classmethod
     def fit(cls, training: TrainingSet, seed: int) -> Self:
         known = ~np.isnan(training.changes)
         sizes = np.abs(np.nan_to_num(training.changes)).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
@@ -71,7 +81,9 @@ class Trained(Stored):
         training = TrainingSet(training.features, training.changes / typical, training.weight / training.weight.mean())
         tasks: dict[str, Callable[[], Any]] = {
             "trees": lambda: _fit_trees(training, typical, True, seed),
-            "median_trees": lambda: _fit_trees(training, typical, False, seed),
+            "median_trees": lambda: _fit_trees(
+                replace(training, features=training.features.without_neighbours), typical, False, seed
+            ),
         }
         with single_threaded_blas(), ThreadPoolExecutor(2) as pool:
             running = {name: pool.submit(task) for name, task in tasks.items()}
@@ -106,7 +118,9 @@ class Trained(Stored):
         members = [
             self.network.predict(self.network_scaler.apply(_wide(features))),
             self.trees.predict(rough).reshape(shape) * roughness,
-            self.median_trees.predict(_stacked(features, self.typical, False, origin, step)).reshape(shape),
+            self.median_trees.predict(_stacked(features.without_neighbours, self.typical, False, origin, step)).reshape(
+                shape
+            ),
             (np.einsum("osi,si->os", inputs, self.linear[:, :-1]) + self.linear[:, -1]) * roughness,
         ]
         return np.stack(members, axis=2)

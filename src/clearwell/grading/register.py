@@ -11,13 +11,13 @@ from clearwell.messages import _, listed
 from clearwell.output import PathLike
 from clearwell.tables import read
 from clearwell.tables.grid import row_place
-from clearwell.tables.settings_files import read_settings
+from clearwell.tables.settings_files import STATION_HEADERS, UPSTREAM_HEADERS, read_settings
 from clearwell.tables.sources import file_name
 from clearwell.water.spelling import squash
 from clearwell.water.standards import Standard
 
 _HEADERS = {
-    "station": ("name", "station name", "site", "断面名称", "点位名称", "站点名称", "断面", "站点", "名称"),
+    "station": STATION_HEADERS,
     "city": ("城市", "地市", "所在城市", "考核城市"),
     "basin": ("流域", "所属流域", "水系"),
     "water": ("type", "kind", "river or lake", "water body", "水体类型", "类型", "断面类型"),
@@ -27,12 +27,12 @@ _MOST_BYTES = 5_000_000  # several times a register of every national section, s
 
 
 def is_register(path: PathLike) -> bool:
-    """Whether a file lists stations, one to a row, with their city, basin, water or target, and holds no samples."""
+    """Whether a file lists stations, one to a row, with facts such as their city or target, and holds no samples."""
     file = Path(path)
     if not file.is_file() or file.stat().st_size > _MOST_BYTES:
         return False
     try:
-        table = read_settings(path, _HEADERS)[1].drop_duplicates()
+        table = read_settings(path, _HEADERS | {"upstream": UPSTREAM_HEADERS})[1].drop_duplicates()
     except InputError:
         return False
     describes_stations = table.drop(columns="station").ne("").any(axis=None)

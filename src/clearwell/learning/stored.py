@@ -21,24 +21,48 @@ from clearwell.overwriting import MAX_MODEL_BYTES, existing, model_name, refusal
 from clearwell.parameters import parameter
 from clearwell.tables.sources import NamedFile, file_name
 
-FORMAT = 1
+FORMAT = 2  # the newest that any kind of model has
+_EXACT_TYPES = ("<f8", "<i8", "<i2", "|u1")
 
 
 def _packed(array: np.ndarray) -> dict[str, Any]:
-    return {"shape": array.shape, "float32": base64.b64encode(zlib.compress(array.astype("<f4").tobytes())).decode()}
+    return {"shape": array.shape, "float32": _compressed(array.astype("<f4"))}
+
+
+def _compressed(array: np.ndarray) -> str:
+    return base64.b64encode(zlib.compress(array.tobytes())).decode()
+
+
+def _decompressed(text: str, dtype: str, shape: list[Any]) -> np.ndarray:
+    if not all(type(size) is int for size in shape):
+        raise ValueError("not a shape")
+    try:
+        content = zlib.decompressobj().decompress(base64.b64decode(text), MAX_MODEL_BYTES)
+    except zlib.error as error:
+        raise ValueError("not compressed numbers") from error
+    return np.frombuffer(content, dtype).reshape(shape)
 
 
 def _unpacked(value: Any) -> np.ndarray:
     if isinstance(value, np.ndarray):
         return value.astype(np.float32)
     match value:
-        case {"float32": str(packed), "shape": [*shape]} if all(type(size) is int for size in shape):
-            try:
-                content = zlib.decompressobj().decompress(base64.b64decode(packed), MAX_MODEL_BYTES)
-            except zlib.error as error:
-                raise ValueError("not compressed numbers") from error
-            return np.frombuffer(content, "<f4").reshape(shape)
+        case {"float32": str(packed), "shape": [*shape]}:
+            return _decompressed(packed, "<f4", shape)
     raise ValueError("not a packed array")
+
+
+def _packed_exactly(array: np.ndarray) -> dict[str, Any]:
+    return {"shape": array.shape, "type": array.dtype.str, "bytes": _compressed(array)}
+
+
+def _unpacked_exactly(value: Any) -> np.ndarray:
+    if isinstance(value, np.ndarray):
+        return value
+    match value:
+        case {"bytes": str(packed), "type": dtype, "shape": [*shape]} if dtype in _EXACT_TYPES:
+            return _decompressed(packed, dtype, shape)
+    return _array(value)
 
 
 def _array(value: Any) -> np.ndarray:
@@ -57,6 +81,8 @@ Array = Annotated[
 ]
 # For bulk that nobody reads by eye. It is rounded on construction, so a model is the same before and after saving.
 PackedArray = Annotated[np.ndarray, PlainValidator(_unpacked), PlainSerializer(_packed)]
+# The same, in the array's own type. It reads nested lists too.
+ExactArray = Annotated[np.ndarray, PlainValidator(_unpacked_exactly), PlainSerializer(_packed_exactly)]
 
 
 class Stored(BaseModel):
@@ -112,12 +138,13 @@ class StoredModel(Stored):
     """A whole model file."""
 
     kind: ClassVar[str]
+    format: ClassVar[int] = 1
 
     def save(self, path: PathLike) -> None:
         """Write the model. It replaces only a model of its own kind."""
         require_model_path(path, self.kind)
         model = self.model_dump(mode="json")
-        file = {"format": FORMAT, "kind": self.kind, "sha256": checksum(model), "model": model}
+        file = {"format": self.format, "kind": self.kind, "sha256": checksum(model), "model": model}
         write_text(json.dumps(file, ensure_ascii=False, allow_nan=False), path)
 
     @classmethod

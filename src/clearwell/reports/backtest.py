@@ -26,4 +26,4 @@ def figures(result: Backtest[ForecastModel]) -> list[go.Figure]:
         add_line(reliability, [0, 1], [0, 1], _("Perfect"), GREY, "dot", mode="lines")
         add_line(reliability, tenths["p_exceed"], tenths["crossed"], _("Forecast"), BLUE, hovertext=tenths["forecasts"])
         made.append(reliability.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%"))
-    return [*made, training_figure(model.members.curves)] if model.members else made
+    return [*made, training_figure(model.members.curves)] if model.members and model.members.curves else made

@@ -25,7 +25,7 @@ def figures(result: Forecast[ForecastModel]) -> list[go.Figure]:
         add_limits(figure, limit)
     made = [ahead, history, record_figure(result.held_out, result.label, result.model.step.text(), 1)]
     members = result.model.members
-    return [*made, training_figure(members.curves)] if members else made
+    return [*made, training_figure(members.curves)] if members and members.curves else made
 
 
 def add_limits(figure: go.Figure, limit: WarningLimit | None) -> None:

@@ -4,8 +4,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from clearwell.forecasting import Many
+from clearwell.forecasting.headings import STATE_COLOURS
 from clearwell.messages import _
-from clearwell.reports.drawing import BLUE, RED, add_band, add_line, new_figure, safe
+from clearwell.reports.drawing import BLUE, add_band, add_line, new_figure, safe
 from clearwell.reports.forecast import add_limits
 
 _MOST_BARS, _MOST_SERIES = 25, 6
@@ -15,20 +16,20 @@ def figures(result: Many) -> list[go.Figure]:
     top = result.overview.head(_MOST_BARS)
     upward = top[::-1]  # bars are drawn from the bottom
     titles = {
-        "p_exceed": _("Highest chance of crossing"),
+        "p_any": _("Chance of crossing"),
         "share_better_before": _("Share of past readings that were better than the forecast"),
         "ratio": _("Error as a share of repeating the last reading"),
     }
     measure = next(name for name in titles if name in top)
     bars = new_figure(titles[measure], height=110 + 24 * len(top))
-    warned = upward.reindex(columns=["first_crossing"])["first_crossing"].notna()
+    states = upward.reindex(columns=["state"])["state"]
     bars.add_bar(
         x=upward[measure],
         y=[safe(name) for name in result.names(upward)],
         name=titles[measure],
         showlegend=False,
         orientation="h",
-        marker_color=[RED if is_warned else BLUE for is_warned in warned],
+        marker_color=[STATE_COLOURS.get(state, BLUE) for state in states],
     )
     made = [bars.update_xaxes(tickformat=".0%").update_yaxes(type="category")]
     if result.batch.job == "forecast":
@@ -43,5 +44,5 @@ def _series_figure(result: Many, series: pd.DataFrame) -> go.Figure:
     figure = new_figure(result.names(series)[0], y=result.targets[target].label, height=300)
     add_band(figure, rows["time"], rows["lower"], rows["upper"])
     add_line(figure, rows["time"], rows["forecast"], _("Forecast"), BLUE)
-    add_limits(figure, result.batch.limits.get(target))
+    add_limits(figure, result.limits_of(series)[0])
     return figure

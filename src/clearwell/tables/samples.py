@@ -54,6 +54,7 @@ class Samples(Result):
     corrections: ReadOptions = field(default_factory=ReadOptions)
     cells: dict[str, int] = field(default_factory=dict)
     left_out: list[LeftOut] = field(default_factory=list)
+    date_order: str | None = None  # of dates such as 25/03/2024, where they settled it
 
     @property
     def readings(self) -> list[str]:

@@ -79,6 +79,12 @@ def narrowed(source: str, table: pd.DataFrame, key: str, wish: str | None, optio
     )
 
 
+def station_meant(samples: Samples, wish: str) -> str:
+    """The station's name as the table writes it. One that the table lacks stays as it was typed."""
+    found = _names_meant("station", str(wish), list(samples.table["station"].unique()))
+    return found[0] if len(found) == 1 else wish
+
+
 def _names_meant(key: str, wish: str, names: list[str]) -> list[str]:
     if wish in names:
         return [wish]

@@ -21,6 +21,8 @@ from clearwell.water.spelling import plain, squash
 from clearwell.water.standards import Limit, Limits, Standard, limits_from, standard_named
 from clearwell.water.units import Conversion
 
+STATION_HEADERS = ("name", "station name", "site", "断面名称", "点位名称", "站点名称", "断面", "站点", "名称")
+UPSTREAM_HEADERS = ("upstream station", "upstream stations", "上游", "上游断面", "上游站点", "上游点位")
 _LIMIT_HEADERS = {
     "indicator": ("key", "parameter", "variable", "item", "name", "指标", "项目"),
     "min": ("minimum", "lower", "lower limit", "下限"),

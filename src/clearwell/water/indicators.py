@@ -9,6 +9,8 @@ from clearwell.messages import language
 from clearwell.water.spelling import data_file
 
 LOW_IS_BAD = ("do", "do_sat", "secchi")
+# These have a floor and a ceiling. A limit under this value, which lies between the usual two, is the floor.
+BAD_EITHER_WAY = {"ph": 7.0, "free_chlorine": 1.2, "total_chlorine": 1.5, "clo2": 0.4, "ozone": 0.15}
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from pydantic import ConfigDict, Field, TypeAdapter, create_model, model_validat
 from pydantic.json_schema import SkipJsonSchema
 
 import clearwell
-from clearwell.descriptions import Job, Parameter
+from clearwell.descriptions import Job, Parameter, Reader
 from clearwell.errors import InputError
 from clearwell.jobs import jobs
 from clearwell.messages import _
 from clearwell.parameters import parameter
-from clearwell.tables import NamedFile, Samples
+from clearwell.tables import NamedFile, ReadOptions, Samples
 from clearwell.web.store import MissingError, Store
 
 _ID = re.compile("[0-9a-f]{16}")
@@ -86,8 +86,12 @@ class StoredInputs:
     store: Store
     file: str | None
 
-    def data(self) -> Samples | None:
-        return self.store.samples(self.file) if self.file else None
+    def data(self, reader: Reader | None = None) -> Samples | None:
+        if not self.file:
+            return None
+        if reader:
+            return reader(self.store.upload(self.file), ReadOptions(**self.store.file(self.file)["options"]))
+        return self.store.samples(self.file)
 
     def table(self, name: str) -> Samples:
         return self.store.samples(name)

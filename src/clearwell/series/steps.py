@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel, ConfigDict
 
 from clearwell.durations import DAY, HOUR, MONTH, Duration, duration_seconds
 from clearwell.errors import InputError
-from clearwell.learning.stored import Stored
 from clearwell.messages import _, ngettext
 
 MAX_HORIZON = 750
@@ -20,8 +20,10 @@ _USUAL_STEPS = [60 * minutes for minutes in (1, 2, 5, 10, 15, 20, 30)] + [
 ]
 
 
-class Step(Stored):
+class Step(BaseModel):
     """Slots of a fixed number of `seconds`, or else of `months`, which may be cut into parts at the days `starts`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     seconds: int = 0
     months: int = 0

@@ -6,11 +6,23 @@ import pandas as pd
 
 def lagged(x: np.ndarray, steps: int) -> np.ndarray:
     """Entry t is x[t - steps]. A negative number looks ahead, which is for targets only."""
-    return pd.Series(x).shift(steps).to_numpy()
+    shifted = np.full(len(x), np.nan)
+    if steps >= 0:
+        shifted[steps:] = x[: max(len(x) - steps, 0)]
+    else:
+        shifted[:steps] = x[-steps:]
+    return shifted
+
+
+def last_where(holds: np.ndarray) -> np.ndarray:
+    """The latest position so far at which it holds, or else 0."""
+    return np.maximum.accumulate(np.where(holds, np.arange(len(holds)), 0))
 
 
 def latest(x: np.ndarray, limit: int | None = None) -> np.ndarray:
-    return pd.Series(x).ffill(limit=limit).to_numpy()
+    """Each gap filled with the reading before it, for `limit` steps at most."""
+    read = last_where(~np.isnan(x))
+    return x[read] if limit is None else np.where(np.arange(len(x)) - read <= limit, x[read], np.nan)
 
 
 def smoothed(x: np.ndarray, span: float) -> np.ndarray:

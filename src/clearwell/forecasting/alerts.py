@@ -1,0 +1,119 @@
+"""One forecast's state, in words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from clearwell.forecasting.limits import WarningLimit
+from clearwell.forecasting.states import STATE_OF, Reason, State
+from clearwell.forecasting.track_record import TrackRecord
+from clearwell.listings import time_text
+from clearwell.messages import _
+
+Verdict = Literal["likely", "possible", "unlikely", "too little data"]
+_VERDICTS: dict[State, Verdict] = {
+    "warning": "likely",
+    "watch": "possible",
+    "unknown": "too little data",
+    "clear": "unlikely",
+}
+_NO_CHANCE_KNOWN = (Reason.SILENT, Reason.FAULTY, Reason.UNRESOLVED, Reason.UNCHANGING)
+
+
+def state_names() -> dict[str, str]:
+    return {"warning": _("Warning"), "watch": _("Watch"), "unknown": _("Cannot tell"), "clear": _("Clear")}
+
+
+def reason_names() -> dict[str, str]:
+    """By the names that programs see."""
+    return {
+        "silent": _("no recent reading"),
+        "confirmed": _("beyond the limit now"),
+        "faulty": _("faulty readings"),
+        "likely": _("the chance reaches the threshold"),
+        "alarming": _("an alarming reading, unconfirmed"),
+        "unresolved": _("the method cannot resolve the limit"),
+        "raised": _("the chance is well above the usual"),
+        "doubted": _("a doubtful newest reading"),
+        "too_few": _("too few readings"),
+        "unchanging": _("every reading is the same"),
+        "calm": "",
+    }
+
+
+def chance_text(chance: float) -> str:
+    """
+    >>> chance_text(0.002), chance_text(0.27), chance_text(0.998)
+    ('under 1%', '27%', 'over 99%')
+    """
+    if chance < 0.01:
+        return _("under 1%")
+    if chance > 0.99:
+        return _("over 99%")
+    return f"{chance:.0%}"
+
+
+@dataclass(frozen=True)
+class Alert:
+    limit: WarningLimit
+    reason: Reason
+    p_any: float
+    highest: float  # the chance at any one step
+    first: pd.Timestamp | None  # when `p_any` first reaches the threshold, in a warning
+    reach: str  # the horizon, in words
+    watch_level: float
+    track_record: TrackRecord
+
+    @property
+    def state(self) -> State:
+        return STATE_OF[self.reason]
+
+    @property
+    def verdict(self) -> Verdict:
+        return _VERDICTS[self.state]
+
+    @property
+    def has_chance(self) -> bool:
+        """From old, faulty or unresolved readings, a chance can be worked out but means nothing."""
+        return self.reason not in _NO_CHANCE_KNOWN
+
+    @property
+    def text(self) -> str:
+        return _("{state}. {why}", state=state_names()[self.state], why=self._why)
+
+    @property
+    def _why(self) -> str:
+        blanks = {"range": self.limit.text, "reach": self.reach, "chance": chance_text(self.p_any)}
+        match self.reason:
+            case Reason.CONFIRMED:
+                return _("It is {range} now, at two readings running.", **blanks)
+            case Reason.LIKELY if self.first is not None:
+                return self._likely_text(self.first, blanks)
+            case Reason.ALARMING:
+                return _("One reading points {range}, and needs a second to confirm it.", **blanks)
+            case Reason.RAISED:
+                return _(
+                    "The chance of going {range} within {reach} is {chance}, which is high for this water.", **blanks
+                )
+            case Reason.SILENT:
+                return _("There is no recent reading to show whether it is {range}.", **blanks)
+            case Reason.FAULTY | Reason.DOUBTED:
+                return _("There is no sound recent reading to show whether it is {range}.", **blanks)
+            case Reason.UNRESOLVED:
+                return _("Results such as “<” or “>” a figure leave open whether it is {range}.", **blanks)
+            case Reason.TOO_FEW:
+                return _(
+                    "There is too little data to say whether it will go {range}; a rough chance is {chance}.", **blanks
+                )
+            case Reason.UNCHANGING:
+                return _("Every reading is the same, so the sensor may not be measuring.")
+        return _("The chance of going {range} within {reach} is {chance}.", **blanks)
+
+    def _likely_text(self, first: pd.Timestamp, blanks: dict[str, str]) -> str:
+        if self.p_any >= 0.5:
+            text = _("Going {range} within {reach} is likely: the chance is {chance}.", **blanks)
+        else:
+            text = _("The chance of going {range} within {reach} is {chance}.", **blanks)
+        threshold = f"{100 * self.limit.threshold:g}%"
+        return f"{text} " + _("It reaches {threshold} by {time}.", threshold=threshold, time=time_text(first))

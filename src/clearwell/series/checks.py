@@ -1,0 +1,142 @@
+"""Which readings not to believe. A reading is judged by itself and earlier ones, so its status never changes."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from clearwell.series.history import last_where
+from clearwell.series.traces import Status, Trace, is_doubted
+from clearwell.tables.described import Column
+from clearwell.water.indicators import indicators
+
+_LEAST_EARLIER = 8  # readings, to know what is usual
+_CODES = (99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 65535)
+_CODE_LEAP = 3  # times the reading before; from nearer, an instrument may really have reached the top of its range
+_RARE_ZEROS = 0.02  # runs of zeros, for each other reading
+_ZEROS_RUNNING = 3
+_STANDS_OUT = 4  # times the change that it is measured against
+_LEAST_JUMP = 0.6  # of the reading before, so that a steady series may still move by a digit
+_REMEMBERED = 2000  # readings
+_LEAST_REPEATS = 5
+_LEAST_MOVES = 20  # earlier changes; a series that has never moved is not stuck
+_CHANCE = 1e-6  # a run is doubted once the series would make it by itself less often than this
+
+
+def checked(trace: Trace, column: Column) -> Trace:
+    """Set aside error codes, sudden zeros, stuck readings and unconfirmed jumps."""
+    is_concentration = bool(column.holds and indicators()[column.holds].range[0] >= 0)
+    tests: dict[Status, Callable[[Trace], np.ndarray]] = {
+        Status.CODE: lambda left: codes(left.values),
+        Status.ZERO: lambda left: sudden_zeros(left.values, is_concentration),
+        Status.STUCK: lambda left: stuck(left) & (is_concentration | (left.values != 0)),
+        Status.JUMP: lambda left: jumps(left.values),
+    }
+    return _judged(trace, tests)
+
+
+def checked_as_input(trace: Trace, column: Column) -> Trace:
+    """A column that is no known indicator may be rain or a pump, whose zeros, repeats and jumps are real."""
+    if column.holds:
+        return checked(trace, column)
+    return _judged(trace, {Status.CODE: lambda left: codes(left.values)})
+
+
+def _judged(trace: Trace, tests: dict[Status, Callable[[Trace], np.ndarray]]) -> Trace:
+    """Each test sees the readings that have passed those before it."""
+    status = trace.status.copy()
+    rows, left = np.arange(len(trace)), trace
+    failed = is_doubted(status)
+    for verdict, test in tests.items():
+        if failed.any():
+            rows, left = rows[~failed], left.take(~failed)
+        if len(left) < 2:
+            break
+        failed = test(left) & ~_is_bound(left.status)
+        status[rows[failed]] = verdict
+    return trace.with_status(status)
+
+
+def _is_bound(status: np.ndarray) -> np.ndarray:
+    return (status == Status.BELOW) | (status == Status.ABOVE)
+
+
+def codes(x: np.ndarray) -> np.ndarray:
+    """The numbers that instruments give for a fault, where they come from nowhere.
+
+    >>> codes(np.array([4, 999, 999, 600, 999])).tolist()
+    [False, True, True, False, False]
+    """
+    if x.max() < _CODES[0]:
+        return np.zeros(len(x), bool)
+    is_code = np.isin(x, _CODES)
+    return is_code & (x > _CODE_LEAP * np.abs(x[last_where(~is_code)]))
+
+
+def sudden_zeros(x: np.ndarray, is_concentration: bool) -> np.ndarray:
+    """Exact zeros in a series that hardly ever has them, and that did not sink to them step by step."""
+    is_zero = x == 0
+    if not is_zero.any():
+        return is_zero
+    before, others = last_where(~is_zero), np.cumsum(~is_zero)
+    earlier_runs = np.cumsum(is_zero & ~np.r_[False, is_zero[:-1]]) - 1
+    size = np.abs(np.diff(x, prepend=x[0]))
+    is_sudden = np.abs(x[before]) > _STANDS_OUT * _running_mean(size)[before]
+    if is_concentration:  # unlike a flow, it sinks to zero only from near it, and does not stay exactly there
+        last_digit = np.minimum.accumulate(np.where(size > 0, size, np.inf))
+        is_sudden |= x[before] > np.maximum(_STANDS_OUT * last_digit, 2 * _running_mean(size))[before]
+        is_sudden |= np.arange(len(x)) - before >= _ZEROS_RUNNING
+    return is_zero & is_sudden & (others >= _LEAST_EARLIER) & (earlier_runs <= _RARE_ZEROS * others)
+
+
+def stuck(trace: Trace) -> np.ndarray:
+    """Repeats of one value, from where their run outlasts any that the series has been making by itself."""
+    x = trace.values
+    is_repeat = np.r_[False, (x[1:] == x[:-1]) & (np.diff(trace.times) <= np.timedelta64(36, "h"))]
+    is_repeat &= ~_is_bound(trace.status)
+    start = last_where(~is_repeat)
+    repeats = np.arange(len(x)) - start
+    if repeats.max() < _LEAST_REPEATS:
+        return np.zeros(len(x), bool)
+    # A long run counts only briefly toward the usual rate, so that faults do not excuse themselves.
+    usual, runs, moves = (
+        np.cumsum(counted)[start] for counted in (is_repeat & (repeats <= 4), repeats == 1, ~is_repeat)
+    )
+    going_on = np.maximum((usual + 1) / (moves + usual + 2), (usual - runs) / (usual + 5))
+    is_long = (repeats >= _LEAST_REPEATS) & (moves >= _LEAST_MOVES) & (repeats * np.log(going_on) < np.log(_CHANCE))
+    return is_long & (repeats > 3 * _usual_rest(x, repeats, start)) if is_long.any() else is_long
+
+
+def _usual_rest(x: np.ndarray, repeats: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """For a value at which the series has often rested before, such as an analyser's floor, its longest rest there."""
+    ends = np.flatnonzero((repeats >= _LEAST_REPEATS) & (np.r_[repeats[1:], 0] == 0))
+    rests = pd.Series(repeats[ends]).groupby(x[ends])
+    longest = rests.cummax().groupby(x[ends]).shift().where(rests.cumcount() >= 3, 0)
+    at_start = np.zeros(len(x))
+    at_start[start[ends]] = longest
+    return at_start[start]
+
+
+def jumps(x: np.ndarray) -> np.ndarray:
+    """Readings far outside the series' range, reached by a change far beyond its largest. The next may confirm one."""
+    change = np.diff(x, prepend=x[0])
+    size = np.abs(change)
+    is_large = size[1:] > np.maximum(_STANDS_OUT * _running_mean(size)[:-1], _LEAST_JUMP * np.abs(x[:-1]))
+    is_jump = np.zeros(len(x), bool)
+    for at in np.flatnonzero(is_large) + 1:
+        earlier = slice(max(at - _REMEMBERED, 0), at)
+        if at >= _LEAST_EARLIER and _is_rare(size[earlier] >= size[at] / _STANDS_OUT):
+            is_jump[at] = _is_rare(np.sign(change[at]) * (x[earlier] - x[at]) >= 0)
+    goes_on = np.r_[False, is_jump[:-1] & (change[:-1] * change[1:] > 0)]
+    return is_jump & ~goes_on
+
+
+def _is_rare(happened: np.ndarray) -> bool:
+    """Once in a hundred, and twice more, so that an earlier spike does not excuse the next."""
+    return bool(np.count_nonzero(happened) <= len(happened) / 100 + min(len(happened) / 30, 2))
+
+
+def _running_mean(size: np.ndarray) -> np.ndarray:
+    totals = np.cumsum(size)
+    totals[_REMEMBERED:] = totals[_REMEMBERED:] - totals[:-_REMEMBERED]
+    return totals / np.clip(np.arange(len(size)), 1, _REMEMBERED)

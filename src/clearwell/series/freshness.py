@@ -1,0 +1,109 @@
+"""Whether a series is up to date: how long it may go unread, and what its newest reading is worth."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from clearwell.durations import HOUR
+from clearwell.listings import number_text, time_text
+from clearwell.messages import _
+from clearwell.series.grid import Series
+from clearwell.series.traces import Status, is_doubted, long_silence
+
+_DELIVERY = 3 * HOUR  # readings taken every minute are seldom handed over as often
+_GAPS_REMEMBERED = 50
+
+
+def patience(series: Series) -> np.ndarray:
+    """At each of `read_slots`, the steps for which the series may go unread: one more than its longer usual gaps."""
+    gaps = pd.Series(np.diff(series.read_slots, prepend=series.read_slots[0] - 1))
+    usual = gaps.rolling(_GAPS_REMEMBERED, min_periods=1).quantile(0.85, interpolation="lower").to_numpy()
+    return np.maximum(usual + 1, ceil(_DELIVERY / series.step.length))
+
+
+def stands_alone(series: Series) -> np.ndarray:
+    """At each of `read_slots`, whether it is the first after a long silence. A mistyped date looks the same."""
+    times = series.read_at[series.read_slots]
+    is_alone = np.zeros(len(times), bool)
+    for at in np.flatnonzero(np.diff(times) > long_silence(times[:1])) + 1:
+        is_alone[at] = times[at] - times[at - 1] > long_silence(times[: at + 1])
+    return is_alone
+
+
+@dataclass(frozen=True)
+class Newest:
+    """A series' last reading, and its last sound one, as they stand at `now`."""
+
+    time: pd.Timestamp
+    value: float
+    status: Status
+    sound_time: pd.Timestamp
+    sound_value: float
+    now: pd.Timestamp
+    is_old: bool  # the last sound one
+    is_silent: bool  # not even a faulty reading is recent
+    is_alone: bool
+
+    @classmethod
+    def of(cls, series: Series, now: np.datetime64 | None, reach: int) -> Self:
+        """It is old, too, once `now` is past the `reach` of a forecast from it."""
+        last, sound = series.read_slots[-1], series.origins[-1]
+        now = series.read_at[last] if now is None else max(now, series.read_at[last])
+        position = int(series.step.slots(np.array([now]))[0]) - series.first_slot
+        allowed = patience(series)[-1]
+        is_old = bool(position - sound > min(allowed, reach))
+        times = series.standard_time.to_local(np.array([series.read_at[last], series.read_at[sound], now]))
+        return cls(
+            time=times[0],
+            value=float(series.as_read[last]),
+            status=Status(series.status[last]),
+            sound_time=times[1],
+            sound_value=float(series.values[sound]),
+            now=times[2],
+            is_old=is_old,
+            is_silent=is_old and bool(position - last > allowed or not is_doubted(series.status[last])),
+            is_alone=bool(stands_alone(series)[-1]),
+        )
+
+    @property
+    def is_doubted(self) -> bool:
+        return bool(is_doubted(np.array(self.status)))
+
+    @property
+    def text(self) -> str:
+        """The last reading and its time, and whatever is wrong with it."""
+        sound = {"value": self._sound_value_text, "time": time_text(self.sound_time)}
+        if self.is_doubted:
+            texts = [self._doubt, _("The last sound one was {value} on {time}.", **sound)]
+        else:
+            texts = [_("The last reading was {value} on {time}.", **sound)]
+        if self.is_old:
+            texts.append(_("That is old: it is now {now}.", now=time_text(self.now)))
+        elif self.is_alone:
+            texts.append(_("It stands alone after a long silence, so check its date."))
+        return " ".join(texts)
+
+    @property
+    def _sound_value_text(self) -> str:
+        if self.status == Status.BELOW and self.value == self.sound_value:
+            return f"<{2 * self.value:g}"
+        if self.status == Status.ABOVE and self.value == self.sound_value:
+            return f">{self.value:g}"
+        return number_text(self.sound_value)
+
+    @property
+    def _doubt(self) -> str:
+        blanks = {"value": f"{self.value:g}", "time": time_text(self.time)}
+        texts = {
+            Status.MAINTENANCE: _("The newest reading, of {time}, is marked as maintenance.", **blanks),
+            Status.UNUSABLE: _("The newest reading, of {time}, is not a usable number.", **blanks),
+            Status.MISDATED: _("The newest row has a date that may be mistyped; its reading is {value}.", **blanks),
+            Status.ZERO: _("The newest reading, of {time}, is a sudden zero, as from a dead sensor.", **blanks),
+            Status.CODE: _("The newest reading, {value} on {time}, looks like an instrument's error code.", **blanks),
+            Status.STUCK: _("The newest readings, up to {time}, are stuck at {value}.", **blanks),
+            Status.JUMP: _("The newest reading, {value} on {time}, is a leap that no other has confirmed.", **blanks),
+        }
+        return texts[self.status]

@@ -1,0 +1,164 @@
+"""A saved model is whole, and goes on from new rows alone."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import clearwell
+from clearwell import InputError
+from clearwell.forecasting.trained import Trained
+
+
+def write(table, name, **options):
+    table.to_csv(name, index=False, encoding="utf-8", **options)
+    return name
+
+
+def polluted(table):
+    return table.assign(codmn=table["codmn"] + 8.5 * (table.index >= len(table) - 4))
+
+
+def test_it_keeps_its_limit_and_advice_until_others_are_given(river, tmp_path):
+    path = tmp_path / "model.json"
+    clearwell.forecast(river()[:80], "codmn", 3, limit="III", threshold=0.3, action="Add carbon.", save=path)
+    result = clearwell.forecast(polluted(river())[80:], model=path)
+    assert (result.state, result.limit.grade, result.headline.endswith("Add carbon.")) == ("warning", "III", True)
+    for options, expected in [
+        ({"limit": 20}, (20, 0.3, "Add carbon.")),
+        ({"threshold": 0.5, "action": ""}, (6, 0.5, "")),
+    ]:
+        limit = clearwell.forecast(river(), model=path, **options).limit
+        assert (limit.high, limit.threshold, limit.action) == expected
+
+
+def test_a_new_number_keeps_the_direction_that_was_given(river):
+    table = river().rename(columns={"codmn": "Pegel"})
+    model = clearwell.forecast(table, "Pegel", limit=2, below=True).model
+    assert model.predict(table, limit=1).limit.low == 1
+
+
+def test_morning_by_morning_it_forecasts_as_from_the_whole_file_and_never_trains(
+    station, fitted, tmp_path, monkeypatch
+):
+    path = tmp_path / "model.json"
+    fitted.model.save(path)
+    monkeypatch.delattr(Trained, "fit_twice")
+    for day in range(360, 385):
+        result = clearwell.forecast(station.iloc[day : day + 1], model=path, save=path)
+    whole = fitted.model.predict(station.iloc[:385])
+    pd.testing.assert_frame_equal(result.table, whole.table, rtol=1e-4)
+    assert result.facts["track_record"] == whole.facts["track_record"]
+    assert result.skill.forecasts == whole.skill.forecasts > fitted.skill.forecasts
+
+
+def test_the_same_rows_twice_change_nothing_and_a_correction_holds(station, fitted):
+    once = fitted.model.update(station.iloc[360:370])
+    assert once.update(station.iloc[365:370]).model_dump(mode="json") == once.model_dump(mode="json")
+    corrected = station.iloc[:370].assign(codmn=lambda table: table["codmn"].mask(table.index == 369, 4.44))
+    pd.testing.assert_frame_equal(once.predict(corrected[368:]).table, fitted.model.predict(corrected).table, rtol=1e-4)
+
+
+def test_readings_that_it_never_saw_are_named(station, fitted):
+    assert "The readings of 12 days are missing" in str(fitted.model.predict(station.iloc[372:375]))
+    assert "missing" not in str(fitted.model.predict(station.iloc[360:375]))
+
+
+def test_a_mistyped_date_that_was_taken_in_does_not_stay(river):
+    table = river()
+    model = clearwell.forecast(table[:80], "codmn", 2, limit=6).model
+    slipped = model.predict(table[80:81].assign(time=pd.Timestamp("2025-03-21")))
+    assert slipped.state == "unknown"
+    again = slipped.model.predict(table[80:82])
+    assert (again.state, again.facts["last_time"][:10]) == ("clear", "2024-03-22")
+
+
+def test_a_leap_in_one_file_is_confirmed_by_the_next(river):
+    table = polluted(river())
+    first = clearwell.forecast(table[:86], "codmn", 2, limit=6).model.predict(table[86:87])
+    assert (first.state, first.model.predict(table[87:88]).state) == ("watch", "warning")
+
+
+def test_new_rows_with_an_empty_column_are_a_silent_analyser(station, fitted):
+    assert fitted.model.predict(station.iloc[360:370].assign(codmn=np.nan)).facts["reason"] == "silent"
+    assert fitted.model.predict(station.iloc[360:370].assign(turbidity=np.nan)).table.notna().all(axis=None)
+
+
+def test_an_unfinished_day_is_completed_by_new_rows(tmp_path):
+    rng, times = np.random.default_rng(0), pd.date_range("2024-01-01", periods=24 * 95 + 3, freq="h")
+    table = pd.DataFrame(
+        {"time": times, "do": 9 - 3 * np.cos(times.hour * np.pi / 12) + rng.normal(0, 0.2, len(times))}
+    )
+    clearwell.forecast(table[:-40], "do", 2, step="1d", save=tmp_path / "model.json")
+    new, whole = (clearwell.forecast(rows, model=tmp_path / "model.json") for rows in (table[-40:], table))
+    pd.testing.assert_frame_equal(new.table, whole.table)
+    assert new.history.iloc[-2:].tolist() == pytest.approx([table["do"][-51:-27].mean(), table["do"][-27:-3].mean()])
+    assert new.table["time"][0] == times[-1].normalize()
+
+
+def test_it_keeps_its_sample_type(river):
+    raw = river().assign(sample_type="raw")
+    finished = raw.assign(sample_type="finished", codmn=raw["codmn"] / 3)
+    model = clearwell.forecast(raw, "codmn", 2).model
+    assert model.predict(pd.concat([finished, raw])).history.iloc[-1] == raw["codmn"].iloc[-1]
+    with pytest.raises(InputError, match="“Raw water”, not “Finished water”"):
+        model.predict(finished)
+
+
+def test_the_morning_command_reads_the_next_file_as_the_first(river, run):
+    table = polluted(river(96)).assign(codmn=lambda table: 1000 * table["codmn"]).rename(columns={"codmn": "AIT301"})
+    write(table[:92].assign(Spare=1), "history.csv", date_format="%d/%m/%Y")
+    write(table[92:], "today.csv", date_format="%d/%m/%Y")
+    corrections = ["--column", "AIT301=codmn (µg/L)", "--column", "Spare=ignore"]
+    assert run("forecast", "history.csv", *corrections, "--target", "codmn", "--limit", "6", "--save", "m.json")[0] == 0
+    morning = ["forecast", "today.csv", "--model", "m.json", "--save", "m.json", "--fail-on-warning", "--out", "n.json"]
+    assert run(*morning)[0] == run(*morning)[0] == 3
+    assert json.loads(Path("n.json").read_text(encoding="utf-8"))["last_time"][:10] == "2024-04-05"
+    assert clearwell.forecast("today.csv", model="m.json").history.iloc[-1] == pytest.approx(table["AIT301"][95] / 1000)
+    assert run("forecast", "today.csv", "--model", "m.json", "--out", "m.json")[0] == 2
+
+
+def test_summer_time_does_not_shift_what_it_remembers():
+    times = pd.date_range("2024-03-28", periods=96, freq="h", tz="Europe/Berlin")
+    table = pd.DataFrame({"time": times, "do": 9 + np.random.default_rng(0).normal(0, 0.2, 96).cumsum()})
+    model = clearwell.forecast(table[:80], "do", 2).model
+    pd.testing.assert_series_equal(model.predict(table[80:]).history, model.predict(table).history)
+
+
+@pytest.fixture
+def folder(river, tmp_path):
+    parts = [
+        river(seed=seed).assign(station=name, do=lambda table: 12 - table["codmn"]) for seed, name in enumerate("AB")
+    ]
+    table = pd.concat(parts)
+    clearwell.forecast(table.query("time < '2024-03-25'"), ["codmn", "do"], 2, limit="III", save=tmp_path / "models")
+    return tmp_path / "models", table.query("time >= '2024-03-25'")
+
+
+def test_a_folder_needs_no_target_or_limit(folder, run):
+    models, new = folder
+    result = clearwell.forecast(new, model=models)
+    assert (result.state, len(result.overview), set(result.facts["limits"])) == ("clear", 4, {"codmn", "do"})
+    write(new.assign(codmn=new["codmn"] + 8 * (new["station"] == "B")), "new.csv")
+    status, out, _err = run("forecast", "new.csv", "--model", models, "--save", models, "--fail-on-warning")
+    assert (status, out.startswith("Warning for 1 of 4 series: Permanganate index at B.")) == (3, True)
+    assert len(clearwell.forecast(new, "do", model=models, station="a").overview) == 1
+
+
+def test_a_station_or_a_column_that_the_new_file_lacks_is_not_forgotten(folder):
+    models, new = folder
+    result = clearwell.forecast(new.query("station == 'A'"), model=models)
+    assert result.overview.query("state == 'unknown'")["station"].tolist() == ["B", "B"]
+    result = clearwell.forecast(new.drop(columns="do"), model=models)
+    assert (result.state, result.failed["target"].tolist()) == ("unknown", ["do", "do"])
+
+
+def test_a_damaged_model_in_a_folder_stops_no_other(folder):
+    models, new = folder
+    for file in models.glob("B_*"):
+        file.write_text("{", encoding="utf-8")
+    for rows in (new, new.query("station == 'A'")):
+        result = clearwell.forecast(rows, model=models)
+        assert (result.state, len(result.overview), len(result.failed)) == ("unknown", 2, 2)
