@@ -14,7 +14,7 @@ from clearwell.series.history import ahead, lagged, latest, smoothed
 _WEIGHTS = {"roughness": 1.0, "changes": 0.5, "rise": 0.2, "height": 0.1, "disagreement": 0.3, "rain": 0.35}
 _LARGEST_SIGN = 15  # times its mean
 _STORM = 1.5  # times the usual scale. Beyond it, errors grow faster than their signs
-_STORM_POWER, _MOST_STORM = 0.4, 3
+_STORM_POWER, _MOST_STORM = 0.55, 3
 
 Signs = dict[str, np.ndarray]
 

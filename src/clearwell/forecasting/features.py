@@ -171,6 +171,9 @@ class Design(Stored):
             values = transform.apply(series.others[name])
             columns += [ahead(x, origins, horizon) for x in (values, lagged(values, 1), smoothed(values, 4))]
             columns.append(np.nancumsum(columns[-3], axis=1) / np.arange(1, horizon + 1))
+        for name, usual in self.rains.items():  # on a log scale, a cloudburst looks much like a wet day
+            heavy = np.sqrt(np.maximum(series.others[name] / usual, 0))
+            columns += [ahead(x, origins, horizon) for x in (heavy**2, lagged(heavy, 1), smoothed(heavy**2, 4), heavy)]
         if not columns:
             return np.zeros((len(origins), horizon, 0), np.float32)
         return np.stack(columns, axis=2).astype(np.float32)
