@@ -164,6 +164,7 @@ class Job(Options):
     question: ClassVar[str]  # that it answers
     table: ClassVar[Literal["needed", "optional", "none"]] = "needed"
     needs: ClassVar[Need | None] = None
+    spares: ClassVar[tuple[str, ...]] = ()  # slow to import and of no use to the job, yet imported by its libraries
     saves_over: ClassVar[str] = ""  # the option whose file `save` may replace, with a later state of the same model
     shortcuts: ClassVar[tuple[Shortcut, ...]] = ()
 

@@ -1,7 +1,9 @@
 """A command for each job, made from its description."""
 
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -76,11 +78,22 @@ def _run(job: Job, paths: _Paths, out: list[Path]) -> None:
     if job.saves_over and (name := getattr(job, job.saves_over)):
         require_outputs(out, None, [Path(name)])
     require_outputs(out, Path(save) if save else None, inputs)
-    with progress_bar():
+    with progress_bar(), _as_if_missing(job.spares):
         result = job.run(paths)
         write_all(result, out)
     show(result)
     raise typer.Exit(job.exit_status(result))
+
+
+@contextmanager
+def _as_if_missing(libraries: tuple[str, ...]) -> Iterator[None]:
+    hidden: dict[str, Any] = {name: None for name in libraries if name not in sys.modules}
+    sys.modules.update(hidden)
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _is_argument(item: Parameter) -> bool:

@@ -35,6 +35,7 @@ def _limits(given: Any) -> Any:
 
 class _OfSeries(Job):
     needs = "times"
+    spares = ("sklearn",)  # LightGBM does without it where it is missing
 
     target: Annotated[
         list[str], Option(N_("What to forecast"), metavar="COLUMN", pick="number", likely=LIKELY_TARGETS)

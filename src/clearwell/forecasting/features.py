@@ -19,7 +19,8 @@ from clearwell.series.history import (
     lagged,
     latest,
     median_at_phase,
-    running_quantile,
+    running_median,
+    running_quantiles,
     smoothed,
 )
 from clearwell.series.interpolation import is_interpolated
@@ -108,9 +109,13 @@ class Design(Stored):
         last = latest(transformed)
         levels = [lagged(last, steps) for steps in sorted({1, 2, 3, 4, 5, 6, cycle // 2, cycle - 1, cycle, 2 * cycle})]
         levels += [smoothed(transformed, span) for span in (4, 12, 36, 108, 324)]
-        levels += [running_quantile(transformed, window) for window in (3, cycle, 4 * cycle, 15 * cycle)]
-        levels += [running_quantile(transformed, 2 * cycle, share) for share in (0, 1)]
-        levels += [running_quantile(transformed, 4 * cycle, share) for share in (0.1, 0.9)]
+        middle, *deciles = running_quantiles(transformed, 4 * cycle, (0.5, 0.1, 0.9))
+        levels += [running_median(transformed, 3), running_median(transformed, cycle), middle]
+        levels += [
+            running_median(transformed, 15 * cycle),
+            *running_quantiles(transformed, 2 * cycle, (0, 1)),
+            *deciles,
+        ]
         usual = median_at_phase(transformed, cycle, 7)
         moves = [level - last for level in (*levels, lagged(usual, cycle))]
         seasonal = at_target_phase(last, origins, horizon, cycle)

@@ -39,6 +39,7 @@ _LEDGER_CELLS = 40_000
 _MOST_ENTRIES = 2 * WINDOW
 _UNSEEN_DAYS = 31
 _HUGE = 1e30  # a range worked out in logarithms must still fit the record's float32
+_LEAST_FOR_DIGIT = 20  # readings; fewer may all be round by chance
 _COARSE = 0.1  # a last digit of this share of the usual change decides whether a reading near the limit passes it
 
 
@@ -119,7 +120,7 @@ class Forecaster(StoredModel):
         ledger = entries(history, design, error_scale, recent[:-1], answers)
         ledger.observed[(ahead(real, recent[:-1], horizon) == 0) | ~real[recent[:-1], None]] = np.nan
         values = history.values[origins]
-        digit = resolution(values)
+        digit = resolution(values) if len(values) >= _LEAST_FOR_DIGIT else 0
         return cls(
             target=history.target.name,
             unit=history.target.unit,
@@ -209,6 +210,9 @@ class Forecaster(StoredModel):
         if edges is not None:
             p_any = crossing_chances(ensemble, rows, choice[:, 0], seen.forecast, edges, skip)
         forecast, lower, upper = map(self.in_own_unit, (seen.forecast, seen.lower, seen.upper))
+        if self.last_digit:  # the middle of what a coarse instrument will read is one of its readings
+            forecast = rounded(np.round(forecast / self.last_digit) * self.last_digit)
+            lower, upper = np.minimum(lower, forecast), np.maximum(upper, forecast)
         return Issued(forecast, lower, upper, seen.chance, p_any, seen.errors_seen, choice)
 
     def _edges(self, limit: WarningLimit | None) -> np.ndarray:

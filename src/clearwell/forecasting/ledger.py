@@ -128,10 +128,10 @@ class Ensemble:
         """Each candidate's absolute errors, in the target's own unit, summed by the origin that learns of them."""
         is_known, origins = ~np.isnan(self.ledger.observed), len(self.ledger.slots)
         observed, arrival = self.transform.undo(self.ledger.observed[is_known].astype(float)), self.known_from[is_known]
-        candidates = list(range(_SIMPLE))
+        forecasts = [self.ledger.members[:, :, at] for at in range(_SIMPLE)]
         if self.has_blend:
-            candidates.append(BLEND)
-        errors = (np.abs(self.transform.undo(self.candidate(at)[is_known]) - observed) for at in candidates)
+            forecasts.append(self.candidate(BLEND))
+        errors = (np.abs(self.transform.undo(each[is_known].astype(float)) - observed) for each in forecasts)
         return np.column_stack([np.bincount(arrival, error, origins + 1)[:-1] for error in errors])
 
     @cached_property

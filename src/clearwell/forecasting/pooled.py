@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import ClassVar, Literal, Self
 
 import numpy as np
-import pandas as pd
 
 from clearwell.forecasting import simple
 from clearwell.learning.blending import as_absolute, blend_weights
@@ -15,6 +14,7 @@ from clearwell.learning.members import Curve
 from clearwell.learning.scaling import Transform
 from clearwell.learning.stored import Array, Stored
 from clearwell.series.grid import Series, slot_means
+from clearwell.series.history import lagged, running_median
 from clearwell.series.traces import Trace
 
 LEAST_STATIONS = 8
@@ -73,10 +73,8 @@ def _side_by_side(history: Series, traces: Iterable[Trace]) -> np.ndarray:
 
 def _errors(readings: np.ndarray, horizon: int) -> np.ndarray:
     """Of the simple answers, as [origin, station, step, answer], with each station's in its own usual size."""
-    table = pd.DataFrame(readings)
-    medians = [table.rolling(count, min_periods=least).median().to_numpy() for count, least in ((36, 3), (5, 1))]
-    answers = np.stack([readings, *medians], axis=2)
-    outcomes = np.stack([table.shift(-step).to_numpy() for step in range(1, horizon + 1)], axis=2)
+    answers = np.stack([readings, running_median(readings, 36, least=3), running_median(readings, 5)], axis=2)
+    outcomes = np.stack([lagged(readings, -step) for step in range(1, horizon + 1)], axis=2)
     errors = answers[:, :, None, :] - outcomes[..., None]
     errors[np.isnan(errors).any(axis=3)] = np.nan
     sizes = np.nansum(np.abs(errors), axis=(0, 2, 3)) / np.maximum(

@@ -1,10 +1,9 @@
 """Answers that need no training. They are members of the blend, and the fallback when it cannot be trusted."""
 
 import numpy as np
-import pandas as pd
 
 from clearwell.messages import _
-from clearwell.series.history import at_target_phase, median_at_phase
+from clearwell.series.history import at_target_phase, median_at_phase, running_median
 
 NAMES = ("last", "median", "recent", "seasonal", "usual", "drift")
 LAST, MEDIAN = NAMES.index("last"), NAMES.index("median")
@@ -24,9 +23,9 @@ def described(name: str) -> str:
 def simple_answers(values: np.ndarray, origins: np.ndarray, horizon: int, cycles: list[int]) -> np.ndarray:
     """Return forecasts as [origin, step, answer]."""
     known = np.flatnonzero(~np.isnan(values))
-    readings, at = pd.Series(values[known]), np.searchsorted(known, origins)
+    readings, at = values[known], np.searchsorted(known, origins)
     last = values[origins, None]
-    median, recent = (readings.rolling(count, min_periods=1).median().to_numpy()[at, None] for count in (36, 5))
+    median, recent = (running_median(readings, count)[at, None] for count in (36, 5))
     seasonal = usual = median
     if cycles:
         seasonal = at_target_phase(values, origins, horizon, cycles[0])

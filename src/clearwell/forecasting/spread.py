@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtrit
 
 from clearwell.forecasting.ledger import Ensemble
@@ -66,15 +65,18 @@ def _running_quantiles(scores: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """The quantiles of the latest `WINDOW` among the first `seen` scores, for each entry of `seen`."""
     counts, inverse = np.unique(np.where(seen > 8 * _FEW, seen - seen % _REFRESH, seen), return_inverse=True)
     width = min(WINDOW, max(len(scores), 1))
-    windows = np.sort(sliding_window_view(np.r_[np.full(width, np.nan), scores], width)[counts], axis=1)
+    padded = np.concatenate([np.full(width, np.nan), scores])
+    windows = np.sort(padded[counts[:, None] + np.arange(width)], axis=1)
     sizes = np.minimum(counts, WINDOW)[:, None]
     position = np.clip(LEVELS * (sizes + 1) - 1, 0, np.maximum(sizes - 1, 0))
-    below, above = (np.take_along_axis(windows, side(position).astype(int), axis=1) for side in (np.floor, np.ceil))
+    below, above = (
+        windows[np.arange(len(counts))[:, None], side(position).astype(int)] for side in (np.floor, np.ceil)
+    )
     quantiles = below + (above - below) * (position % 1)
-    few = counts < _FEW
-    size = np.maximum(sizes[few], 1)
-    typical = np.sqrt(np.nansum(np.square(windows[few]), axis=1, keepdims=True) / size)
-    quantiles[few] = np.where(sizes[few] > 0, typical * stdtrit(size, LEVELS), np.nan)
+    if (few := counts < _FEW).any():
+        size = np.maximum(sizes[few], 1)
+        typical = np.sqrt(np.nansum(np.square(windows[few]), axis=1, keepdims=True) / size)
+        quantiles[few] = np.where(sizes[few] > 0, typical * stdtrit(size, LEVELS), np.nan)
     return quantiles[inverse]
 
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.messages import _
-from clearwell.series.history import last_where
+from clearwell.series.history import last_where, running_quantiles
 from clearwell.series.steps import Step
 
 _QUIET_SHARE = 0.91  # of the quiet origins lie under the watch level, so that about a tenth give a false watch
@@ -40,10 +39,10 @@ class Outcomes:
 def watch_levels(outcomes: Outcomes, p_any: np.ndarray) -> np.ndarray:
     """At each origin, the chance that is well above those given at the earlier origins that proved quiet."""
     quiet = np.flatnonzero(outcomes.is_quiet & ~np.isnan(p_any))
-    usual = pd.Series(p_any[quiet], dtype=float).rolling(_QUIET_REMEMBERED, min_periods=_LEAST_QUIET)
+    (usual,) = running_quantiles(p_any[quiet], _QUIET_REMEMBERED, [_QUIET_SHARE], _LEAST_QUIET)
     known = np.searchsorted(outcomes.slots[quiet] + outcomes.horizon, outcomes.slots, side="right")
     # Just above the quantile, since a steady series gives the same chance again and again.
-    levels = np.r_[np.nan, usual.quantile(_QUIET_SHARE).to_numpy() + 0.001][known].round(3)
+    levels = np.r_[np.nan, usual + 0.001][known].round(3)
     return np.clip(np.nan_to_num(levels, nan=_FIRST_LEVEL), _LOWEST_LEVEL, _HIGHEST_LEVEL)
 
 

@@ -1,8 +1,7 @@
 """The trained members. Each predicts the change from the last reading, for all steps at once."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import ceil
 from typing import Any, ClassVar, Literal, Self
 
@@ -10,9 +9,10 @@ import numpy as np
 
 from clearwell import progress
 from clearwell.forecasting.features import Features
+from clearwell.forecasting.forest import Forest
 from clearwell.learning.members import Curve, Networks, Trees, robust_ridge
 from clearwell.learning.scaling import Scaler
-from clearwell.learning.stored import Array, Stored
+from clearwell.learning.stored import Array, ExactArray, Stored
 from clearwell.messages import _
 from clearwell.neural import LBFGS, BPNetwork, Objective, SearchSpace, Swarm, train
 from clearwell.neural.runtime import single_threaded_blas
@@ -21,25 +21,32 @@ _HUBER = 0.2  # of the mean change; so close to the absolute error that the memb
 _MOST_ROWS = 12_000
 _MOST_TARGETS = 300_000
 _MOST_STACKED_ROWS = 60_000
-_TREES = {"max_bin": 63, "bagging_fraction": 0.7, "bagging_freq": 1}
+_TREES: dict[str, Any] = {
+    "max_bin": 31,
+    "bin_construct_sample_cnt": 4000,
+    "bagging_fraction": 0.5,
+    "bagging_freq": 2,
+    "feature_fraction": 0.3,
+}
 _SMOOTH_TREES = _TREES | {
     "objective": "huber",
     "alpha": 0.15,
-    "learning_rate": 0.15,
-    "num_iterations": 300,
+    "learning_rate": 0.26,
+    "num_iterations": 140,
     "num_leaves": 31,
     "min_data_in_leaf": 30,
-    "feature_fraction": 0.6,
     "extra_trees": True,
 }
 _MEDIAN_TREES = _TREES | {
     "objective": "l1",
-    "learning_rate": 0.05,
-    "num_iterations": 200,
+    "learning_rate": 0.09,
+    "num_iterations": 90,
     "num_leaves": 24,
     "min_data_in_leaf": 60,
-    "feature_fraction": 0.4,
 }
+_ROWS_FOR_ROUNDS = 25_000  # more rows than this repay more rounds, in proportion
+# Trees that only fill the ledger take fewer and longer strides, for much the same errors.
+_HASTY_ROUNDS, _HASTY_RATE = 0.4, 1.7
 
 
 @dataclass(frozen=True)
@@ -50,54 +57,54 @@ class TrainingSet:
     changes: np.ndarray
     weight: np.ndarray
 
+    def in_units_of(self, typical: np.ndarray) -> "TrainingSet":
+        return TrainingSet(self.features, self.changes / typical, self.weight / self.weight.mean())
+
+
+class _PackedNetworks(Networks):
+    weights: ExactArray
+
 
 class Trained(Stored):
     """The smooth trees and the linear model see moves in units of recent roughness, which carries a pattern from
-    calm times over to rough ones. The network and the median trees see them as they are, so the errors differ."""
+    calm times over to rough ones. The network and the median trees see them as they are, so the errors differ.
+
+    The median trees never see the neighbours, so the blend has them to lean on when a neighbour misleads.
+    """
 
     kind: ClassVar[Literal["blend"]] = "blend"
     names: ClassVar = ("network", "trees", "median trees", "linear")
 
     typical: Array  # the mean size of a change, per step
     network_scaler: Scaler
-    network: Networks
-    trees: Trees
-    median_trees: Trees
+    network: _PackedNetworks
+    trees: Forest
+    median_trees: Forest
     linear_scaler: Scaler
-    linear: Array
+    linear: ExactArray
 
     @classmethod
     def fit_twice(cls, older: TrainingSet, whole: TrainingSet, seed: int) -> tuple[Self, Self]:
-        progress.report(_("Training on the older readings, to test on the newer"), 0.1)
-        tested = cls.fit(older, seed)
-        progress.report(_("Training on all readings"), 0.5)
-        return tested, cls.fit(whole, seed)
-
-    @classmethod
-    def fit(cls, training: TrainingSet, seed: int) -> Self:
-        known = ~np.isnan(training.changes)
-        sizes = np.abs(np.nan_to_num(training.changes)).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        """Members trained on the `older` rows, to be tested on the rest, and members trained on all."""
+        known = ~np.isnan(whole.changes)
+        sizes = np.abs(np.nan_to_num(whole.changes)).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
         typical = np.where(sizes > 0, sizes, sizes.max() or 1.0)
-        training = TrainingSet(training.features, training.changes / typical, training.weight / training.weight.mean())
-        tasks: dict[str, Callable[[], Any]] = {
-            "trees": lambda: _fit_trees(training, typical, True, seed),
-            "median_trees": lambda: _fit_trees(
-                replace(training, features=training.features.without_neighbours), typical, False, seed
-            ),
-        }
+        older, whole = older.in_units_of(typical), whole.in_units_of(typical)
         with single_threaded_blas(), ThreadPoolExecutor(2) as pool:
-            running = {name: pool.submit(task) for name, task in tasks.items()}
-            network_scaler, network = _fit_network(training, seed)
-            linear_scaler, linear = _fit_linear(training, typical, seed)
-            trees = {name: future.result() for name, future in running.items()}
-        return cls(
-            typical=typical,
-            network_scaler=network_scaler,
-            network=network,
-            linear_scaler=linear_scaler,
-            linear=linear,
-            **trees,
-        )
+            forests = [
+                {
+                    name: pool.submit(_fit_trees, training, typical, seed, is_smooth=name == "trees", is_hasty=is_hasty)
+                    for name in ("trees", "median_trees")
+                }
+                for training, is_hasty in ((older, True), (whole, False))
+            ]
+            progress.report(_("Training on the older readings, to test on the newer"), 0.1)
+            tested = _fit_others(older, typical, seed, None)
+            progress.report(_("Training on all readings"), 0.5)
+            final = _fit_others(whole, typical, seed, tested["network"])
+            for members, running in zip((tested, final), forests, strict=True):
+                members.update({name: forest.result() for name, forest in running.items()})
+        return cls(typical=typical, **tested), cls(typical=typical, **final)
 
     @property
     def curves(self) -> list[Curve]:
@@ -107,8 +114,8 @@ class Trained(Stored):
         """Return changes as [origin, step, member]."""
         rows = max(1, 50_000 // len(self.typical))
         chunks = [features.take(slice(at, at + rows)) for at in range(0, len(features.moves), rows)]
-        with single_threaded_blas(), ThreadPoolExecutor(2) as pool:
-            return np.concatenate(list(pool.map(self._predict, chunks))) * self.typical[:, None]
+        with single_threaded_blas():
+            return np.concatenate([self._predict(chunk) for chunk in chunks]) * self.typical[:, None]
 
     def _predict(self, features: Features) -> np.ndarray:
         shape, roughness = features.paths.shape[:2], features.roughness[:, None]
@@ -155,8 +162,14 @@ def _some_rows(training: TrainingSet, rng: np.random.Generator) -> np.ndarray:
     return rng.permutation(rows)[: min(_MOST_ROWS, max(_MOST_TARGETS // steps, 1000))]
 
 
-def _fit_network(training: TrainingSet, seed: int) -> tuple[Scaler, Networks]:
-    """Three swarm-started networks, from lightly to heavily decayed."""
+def _fit_others(training: TrainingSet, typical: np.ndarray, seed: int, earlier: Networks | None) -> dict[str, Any]:
+    network_scaler, network = _fit_network(training, seed, earlier)
+    linear_scaler, linear = _fit_linear(training, typical, seed)
+    return {"network_scaler": network_scaler, "network": network, "linear_scaler": linear_scaler, "linear": linear}
+
+
+def _fit_network(training: TrainingSet, seed: int, earlier: Networks | None) -> tuple[Scaler, Networks]:
+    """Three swarm-started networks, from lightly to heavily decayed. They go on from `earlier` ones, if given."""
     table = _wide(training.features)
     scaler = Scaler.standard(table)
     x, y = scaler.apply(table).astype(np.float32), np.nan_to_num(training.changes).astype(np.float32)
@@ -165,25 +178,34 @@ def _fit_network(training: TrainingSet, seed: int) -> tuple[Scaler, Networks]:
     space = network.start_space()
     space = SearchSpace(space.centre, 0.15 * space.spread)
     rng, trained = np.random.default_rng(seed), []
-    for decay in (12, 24, 60):
+    curves = earlier.curves[:1] if earlier else []  # the swarm's
+    for number, decay in enumerate((12, 24, 60)):
         rows = _some_rows(training, rng)
-        few = rows[:500]  # enough to pick a start
-        start = Objective(network, x[few], y[few], weight[few], "huber", decay * len(few) / len(rows), _HUBER)
-        found, searched = train(start, rng, Swarm(size=20, steps=30), None, space=space)
         objective = Objective(network, x[rows], y[rows], weight[rows], "huber", decay, _HUBER)
-        descended = LBFGS(steps=100).run(objective, found)
-        trained.append((descended.weights, [*searched, descended]))
-    return scaler, Networks.of(network, trained)
+        if earlier:
+            runs = [LBFGS(steps=60).run(objective, earlier.weights[number])]
+        else:
+            few = rows[:500]  # enough to pick a start
+            start = Objective(network, x[few], y[few], weight[few], "huber", decay * len(few) / len(rows), _HUBER)
+            found, runs = train(start, rng, Swarm(size=20, steps=30), None, space=space)
+            runs.append(LBFGS(steps=60).run(objective, found))
+        trained.append((runs[-1].weights, runs))
+    networks = _PackedNetworks.of(network, trained)
+    return scaler, networks.model_copy(update={"curves": curves + networks.curves})
 
 
-def _fit_trees(training: TrainingSet, typical: np.ndarray, in_roughness: bool, seed: int) -> Trees:
+def _fit_trees(training: TrainingSet, typical: np.ndarray, seed: int, *, is_smooth: bool, is_hasty: bool) -> Forest:
+    features = training.features if is_smooth else training.features.without_neighbours
     origin, step = np.nonzero(~np.isnan(training.changes))
     some = np.random.default_rng(seed).permutation(len(origin))[:_MOST_STACKED_ROWS]
     origin, step = origin[some], step[some]
-    unit = training.features.roughness[origin] if in_roughness else 1.0
-    x = _stacked(training.features, typical, in_roughness, origin, step)
-    settings = _SMOOTH_TREES if in_roughness else _MEDIAN_TREES
-    return Trees.fit(x, training.changes[origin, step] / unit, training.weight[origin] * unit, seed, **settings)
+    unit = features.roughness[origin] if is_smooth else 1.0
+    settings: dict[str, Any] = dict(_SMOOTH_TREES if is_smooth else _MEDIAN_TREES)
+    rounds = max(len(origin) / _ROWS_FOR_ROUNDS, 1) * (_HASTY_ROUNDS if is_hasty else 1)
+    settings["num_iterations"] = round(settings["num_iterations"] * rounds)
+    settings["learning_rate"] *= _HASTY_RATE if is_hasty else 1
+    x, y = _stacked(features, typical, is_smooth, origin, step), training.changes[origin, step] / unit
+    return Forest.model_validate(Trees.fit(x, y, training.weight[origin] * unit, seed, **settings).model_dump())
 
 
 def _fit_linear(training: TrainingSet, typical: np.ndarray, seed: int) -> tuple[Scaler, np.ndarray]:

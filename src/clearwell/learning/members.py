@@ -73,7 +73,8 @@ class Trees(Stored):
 
         # One thread, so that the result does not depend on the machine.
         fixed = {"verbose": -1, "num_threads": 1, "force_col_wise": True, "seed": seed % 2**31}
-        return cls(text=lightgbm.train(settings | fixed, lightgbm.Dataset(x, y, weight=weight)).model_to_string())
+        rows = lightgbm.Dataset(x, y, weight=weight)
+        return cls(text=lightgbm.train(settings | fixed, rows, keep_training_booster=True).model_to_string())
 
     @cached_property
     def _booster(self) -> Any:

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
-from sklearn.base import BaseEstimator
 
 from clearwell.neural.objective import Objective
 from clearwell.neural.runs import Recorder, Run, require_between
+from clearwell.neural.settings import Settings
 
 _SMALL_REBOUND = 1.04  # a step that raises the error by more than this factor is taken back
 
 
 @dataclass(repr=False)
-class Momentum(BaseEstimator):
+class Momentum(Settings):
     """Batch back-propagation: `step = momentum x last step - rate x (1 - momentum) x gradient`.
 
     With `adaptive`, the rate grows by 5% while the error falls. A rise of over 4% undoes the step, drops the
@@ -49,7 +49,7 @@ class Momentum(BaseEstimator):
 
 
 @dataclass(repr=False)
-class ABPM(BaseEstimator):
+class ABPM(Settings):
     """`W += a_k ((1 - m) D_k + m D_(k-1))` with `a_k = 2^sign(D_k . D_(k-1)) a_(k-1)`; D is the negative gradient.
 
     The rate grows only while the error falls. It does not grow on a rebound of up to 4%; a larger one undoes the
@@ -83,7 +83,7 @@ class ABPM(BaseEstimator):
 
 
 @dataclass(repr=False)
-class LBFGS(BaseEstimator):
+class LBFGS(Settings):
     """Limited-memory BFGS: the descent for long tables."""
 
     steps: int = 200

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from clearwell.neural.runs import Fitness, Recorder, Run, SearchSpace, require_between, require_count
+from clearwell.neural.settings import Settings
 
 
 @dataclass(repr=False)
-class Genetic(BaseEstimator):
+class Genetic(Settings):
     """Roulette selection on 1 / error, arithmetic crossover, Gaussian mutation, and `elite` unchanged survivors.
 
     `crossover` is the chance that a pair mixes, and `mutation` that a child mutates. With `adaptive`, both are

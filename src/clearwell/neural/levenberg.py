@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve, lapack
-from sklearn.base import BaseEstimator
 
 from clearwell.neural.objective import Objective
 from clearwell.neural.runs import Recorder, Run, Stop, require_between
+from clearwell.neural.settings import Settings
 
 _DAMPING_RANGE = (1e-8, 1e10)
 _DECAY_RANGE = (1e-6, 1e4)
@@ -48,7 +48,7 @@ class LocalModel:
 
 
 @dataclass(repr=False)
-class LevenbergMarquardt(BaseEstimator):
+class LevenbergMarquardt(Settings):
     """Damped Gauss-Newton steps, solved in sample space when the weights outnumber the targets.
 
     With `evidence`, the weight decay is re-estimated at each step (MacKay 1992). With g effective weights and N

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from clearwell.neural.runs import Fitness, Recorder, Run, SearchSpace, require_count
+from clearwell.neural.settings import Settings
 
 
 @dataclass(repr=False)
-class RandomSearch(BaseEstimator):
+class RandomSearch(Settings):
     """Draws a new population at every step, and keeps the best individual."""
 
     size: int = 40

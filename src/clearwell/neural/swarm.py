@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from clearwell.neural.kernels import move_swarm
 from clearwell.neural.runs import Fitness, Recorder, Run, SearchSpace, require_between, require_choice, require_count
+from clearwell.neural.settings import Settings
 
 
 @dataclass(repr=False)
-class Swarm(BaseEstimator):
+class Swarm(Settings):
     """Global-best particle swarm: `v = w v + c1 r1 (own best - x) + c2 r2 (swarm best - x)`, then `x += v`.
 
     At step k of K the inertia w is `high - (high - low) (k / K)^2` ("quadratic", after Zhang and Gong),

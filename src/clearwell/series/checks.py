@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from clearwell.series.history import last_where
 from clearwell.series.traces import Status, Trace, is_doubted
@@ -19,6 +18,7 @@ _STANDS_OUT = 4  # times the change that it is measured against
 _LEAST_JUMP = 0.6  # of the reading before, so that a steady series may still move by a digit
 _REMEMBERED = 2000  # readings
 _LEAST_REPEATS = 5
+_USUAL_RESTS, _REMEMBERED_RESTS = 3, 50
 _LEAST_MOVES = 20  # earlier changes; a series that has never moved is not stuck
 _CHANCE = 1e-6  # a run is doubted once the series would make it by itself less often than this
 
@@ -110,10 +110,13 @@ def stuck(trace: Trace) -> np.ndarray:
 def _usual_rest(x: np.ndarray, repeats: np.ndarray, start: np.ndarray) -> np.ndarray:
     """For a value at which the series has often rested before, such as an analyser's floor, its longest rest there."""
     ends = np.flatnonzero((repeats >= _LEAST_REPEATS) & (np.r_[repeats[1:], 0] == 0))
-    rests = pd.Series(repeats[ends]).groupby(x[ends])
-    longest = rests.cummax().groupby(x[ends]).shift().where(rests.cumcount() >= 3, 0)
+    rests: dict[float, list[int]] = {}
     at_start = np.zeros(len(x))
-    at_start[start[ends]] = longest
+    for end in ends:
+        earlier = rests.setdefault(x[end], [])
+        if len(earlier) >= _USUAL_RESTS:
+            at_start[start[end]] = max(earlier[-_REMEMBERED_RESTS:])
+        earlier.append(repeats[end])
     return at_start[start]
 
 

@@ -11,6 +11,7 @@ from clearwell.durations import HOUR
 from clearwell.listings import number_text, time_text
 from clearwell.messages import _
 from clearwell.series.grid import Series
+from clearwell.series.history import running_quantiles
 from clearwell.series.traces import Status, is_doubted, long_silence
 
 _DELIVERY = 3 * HOUR  # readings taken every minute are seldom handed over as often
@@ -19,9 +20,9 @@ _GAPS_REMEMBERED = 50
 
 def patience(series: Series) -> np.ndarray:
     """At each of `read_slots`, the steps for which the series may go unread: one more than its longer usual gaps."""
-    gaps = pd.Series(np.diff(series.read_slots, prepend=series.read_slots[0] - 1))
-    usual = gaps.rolling(_GAPS_REMEMBERED, min_periods=1).quantile(0.85, interpolation="lower").to_numpy()
-    return np.maximum(usual + 1, ceil(_DELIVERY / series.step.length))
+    gaps = np.diff(series.read_slots, prepend=series.read_slots[0] - 1)
+    (usual,) = running_quantiles(gaps, _GAPS_REMEMBERED, [0.85])
+    return np.maximum(np.floor(usual) + 1, ceil(_DELIVERY / series.step.length))
 
 
 def stands_alone(series: Series) -> np.ndarray:

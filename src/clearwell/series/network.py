@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from clearwell.series.standard_time import StandardTime
-from clearwell.series.traces import Trace, ends_alone, placed_times
+from clearwell.series.traces import Trace, ends_alone, has_stray_date, placed_times
 from clearwell.tables import Samples
 from clearwell.tables.blocks import is_blank
-from clearwell.tables.flags import Flags
 from clearwell.water.spelling import squash
 
 MOST_CANDIDATES = 40  # so that the cost of a network grows only as its stations do
@@ -93,11 +92,11 @@ class Network:
 
     def newest(self, known_ahead: Collection[str] = ()) -> pd.Timestamp | None:
         """The time of the newest reading anywhere. One mistyped date must not make all the others old."""
-        table = self._table
+        table, names = self._table, [name for name in self._samples.readings if name not in known_ahead]
         is_read = np.zeros(len(table), bool)
-        for name in self._samples.readings:
-            if name not in known_ahead:
-                is_read |= table[name].notna().to_numpy() & ~Flags.of(table, name).has("stray_date")
+        for name in names:
+            is_read |= ~np.isnan(table[name].to_numpy(float))
+        is_read &= ~has_stray_date(table, names)
         if not is_read.any():
             return None
         standard_time = StandardTime.of(table["time"])

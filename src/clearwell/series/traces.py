@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from clearwell.tables.flags import LEFT_OUT, Flags
+from clearwell.tables.flags import LEFT_OUT, SUFFIX, Flags
+from clearwell.tables.stray_dates import STRAY_DATE
 
 _LONG_SILENCE = np.timedelta64(20, "D")  # less than a slip in the month
 _LONG_SILENCE_GAPS = 10
@@ -40,7 +41,7 @@ _BY_FLAGS = {
     (">",): Status.ABOVE,
     LEFT_OUT: Status.UNUSABLE,
     ("maintenance",): Status.MAINTENANCE,
-    ("stray_date",): Status.MISDATED,
+    (STRAY_DATE,): Status.MISDATED,
 }
 
 
@@ -83,12 +84,16 @@ class Trace:
         return np.where(is_doubted(self.status), np.nan, self.values)
 
 
+def has_stray_date(table: pd.DataFrame, names: list[str]) -> np.ndarray:
+    is_stray = np.zeros(len(table), bool)
+    for flags in filter(table.columns.__contains__, (name + SUFFIX for name in names)):
+        is_stray |= table[flags].str.contains(STRAY_DATE, regex=False, na=False).to_numpy()
+    return is_stray
+
+
 def placed_times(table: pd.DataFrame, times: np.ndarray, names: list[str]) -> np.ndarray:
     """Move each row whose date is stray beside the row that precedes it, so that it is neither lost nor believed."""
-    is_stray = np.zeros(len(table), bool)
-    for name in names:
-        if flags := Flags.of(table, name):
-            is_stray |= flags.has("stray_date")
+    is_stray = has_stray_date(table, names)
     if is_stray.all() or not is_stray.any():
         return times
     others = pd.Series(times).mask(is_stray)

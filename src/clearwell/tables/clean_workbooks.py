@@ -18,11 +18,13 @@ _MEANS = " = "
 
 def without_own_account(sheets: list[Sheet]) -> list[Sheet]:
     """The sheets that tell how a clean table was read would pass for readings with their items down the side."""
+    if len(sheets) < 2:
+        return sheets
     for code in LANGUAGES:
         with speaking(code):
             start = [_("Header in the file"), _("Read as"), _("Unit")]
             own = (_("Summary"), _("Columns"), _("Skipped rows"), _("Cells left out"))
-        if len(sheets) > 1 and any(len(sheet.cells) and list(sheet.cells.iloc[0, :3]) == start for sheet in sheets):
+        if any(len(sheet.cells) and list(sheet.cells.iloc[0, :3]) == start for sheet in sheets):
             return [sheet for sheet in sheets if sheet.name not in own]
     return sheets
 

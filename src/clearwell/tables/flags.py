@@ -30,7 +30,7 @@ class Flags:
 
     @classmethod
     def from_column(cls, column: pd.Series) -> Self:
-        marked = np.flatnonzero(column.ne(""))  # few rows have a flag
+        marked = np.flatnonzero(column.array != "")  # few rows have a flag
         codes, distinct = distinct_cells(column.iloc[marked])
         flags = cls(len(column))
         flags._extend(distinct)
