@@ -58,8 +58,8 @@ def test_an_upload_goes_by_its_own_name(tmp_path):
         upload.path.write_bytes(content)
         with pytest.raises(InputError, match=r"^矾\.json is damaged"):
             DoseModel.load(upload)
-    upload.path.write_text(json.dumps({"format": 2}), encoding="utf-8")
-    with pytest.raises(InputError, match=r"^矾\.json has model format 2"):
+    upload.path.write_text(json.dumps({"format": 99}), encoding="utf-8")
+    with pytest.raises(InputError, match=r"^矾\.json has model format 99"):
         DoseModel.load(upload)
     shutil.copyfile(STORED / "forecast.json", upload.path)
     with speaking("zh"), pytest.raises(InputError, match=r"^矾\.json [^a-z]+$"):
