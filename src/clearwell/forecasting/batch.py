@@ -11,11 +11,11 @@ from clearwell import progress
 from clearwell.errors import InputError
 from clearwell.forecasting.checkpoints import Checkpoints
 from clearwell.forecasting.folders import SeriesKey, keys_in, load_model, make_folder, model_file
-from clearwell.forecasting.forecaster import LEAST_TO_TRAIN
 from clearwell.forecasting.model import ForecastModel
 from clearwell.forecasting.observing import Observer
 from clearwell.forecasting.reuse import ignored_notes
 from clearwell.forecasting.tasks import Batch, Outcome, SeriesTask, run_task
+from clearwell.forecasting.training import LEAST_TO_TRAIN
 from clearwell.messages import _, language, speaking
 from clearwell.tables import Samples
 from clearwell.tables.blocks import is_blank

@@ -1,27 +1,26 @@
-"""A fitted forecaster: training it, and issuing forecasts from it."""
+"""A fitted forecaster: what it holds, and carrying it on over new readings."""
 
 from collections.abc import Collection
 from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
-from clearwell import progress
 from clearwell.durations import DAY
 from clearwell.forecasting import simple
 from clearwell.forecasting.by_recipe import ByRecipe
 from clearwell.forecasting.crossings import crossing_chances
-from clearwell.forecasting.entries import Members, answers_at, entries, has_enough_to_train, training_set
-from clearwell.forecasting.error_scale import ErrorScale, signs_of
+from clearwell.forecasting.entries import Members, answers_at, entries
+from clearwell.forecasting.error_scale import ErrorScale
 from clearwell.forecasting.features import Design
 from clearwell.forecasting.following import following_neighbours
 from clearwell.forecasting.issued import Issued, Record
 from clearwell.forecasting.ledger import BLEND, Ensemble, Ledger
 from clearwell.forecasting.limits import StoredLimit, WarningLimit
 from clearwell.forecasting.memory import Memory
-from clearwell.forecasting.pooled import LEAST_STATIONS, Pooled
 from clearwell.forecasting.rereading import KeptCorrections
 from clearwell.forecasting.spread import WINDOW, outlook
 from clearwell.forecasting.trained import Trained
+from clearwell.forecasting.training import learn
 from clearwell.learning.recipes import Recipe
 from clearwell.learning.stored import StoredModel
 from clearwell.messages import _
@@ -30,12 +29,9 @@ from clearwell.series.history import ahead
 from clearwell.series.interpolation import resolution
 from clearwell.series.steps import Step
 from clearwell.series.traces import Trace
-from clearwell.tables.quality import Readings
 from clearwell.tables.stages import bounds_of
 from clearwell.water.headings import indicator_name
 
-LEAST_TO_TRAIN = 100  # readings
-_LEDGER_CELLS = 40_000
 _MOST_ENTRIES = 2 * WINDOW
 _UNSEEN_DAYS = 31
 _HUGE = 1e30  # a range worked out in logarithms must still fit the record's float32
@@ -87,40 +83,8 @@ class Forecaster(StoredModel):
         recipe: Recipe | None,
         network: Collection[Trace] = (),
     ) -> Self:
-        """`network` is the target at other stations, for a history too short to train on."""
-        origins = history.origins
-        may_train = recipe is None and len(origins) >= LEAST_TO_TRAIN
-        design = Design.suited_to(history, known_ahead, horizon, with_neighbours=may_train)
-        # Found again from these rows alone: the reader's flags may have seen later ones.
-        real = np.ones(len(history.values), bool)
-        real[origins[Readings(history.values[origins], origins, np.zeros_like(origins)).filled()]] = False
-        held_out = min(len(origins) * 3 // 10, WINDOW, max(_LEDGER_CELLS // horizon, 300, 3 * horizon))
-        recent = origins[-max(held_out, 2) :]
-        early = history.until(recent[0] + 1)
-
-        tested: Members
-        members: Members
-        if recipe:
-            progress.report(_("Training on the older readings, to test on the newer"), 0.1)
-            tested = ByRecipe.fit(recipe, early, design, horizon, seed)
-            progress.report(_("Training on all readings"), 0.5)
-            members = ByRecipe.fit(recipe, history, design, horizon, seed)
-        elif may_train and has_enough_to_train(early, horizon, real):
-            older, whole = (training_set(rows, design, horizon, real) for rows in (early, history))
-            tested, members = Trained.fit_twice(older, whole, seed)
-        else:
-            recent = origins[-min(WINDOW, 20 * _LEDGER_CELLS // horizon) :]
-            design = design.model_copy(update={"neighbours": []})
-            can_pool = len(network) + 1 >= LEAST_STATIONS
-            tested = members = Pooled.fit(history, network, design.transform, horizon) if can_pool else None
-
-        answers, error_scale = answers_at(history, design, tested, recent[:-1], horizon), None
-        if isinstance(tested, Trained):
-            error_scale = ErrorScale.suited_to(signs_of(history, design, recent[:-1], answers))
-        ledger = entries(history, design, error_scale, recent[:-1], answers)
-        ledger.observed[(ahead(real, recent[:-1], horizon) == 0) | ~real[recent[:-1], None]] = np.nan
+        origins, learned = history.origins, learn(history, horizon, seed, known_ahead, recipe, network)
         values = history.values[origins]
-        digit = resolution(values) if len(values) >= _LEAST_FOR_DIGIT else 0
         return cls(
             target=history.target.name,
             unit=history.target.unit,
@@ -135,11 +99,8 @@ class Forecaster(StoredModel):
             training_range=(values.min(), values.max()),
             bounds=bounds_of(history.target, values),
             days_seen=np.unique(day_of_year(history.times(origins))).tolist(),
-            last_digit=digit if _COARSE < digit / (np.abs(np.diff(values)).mean() or np.inf) < 1 / _COARSE else 0,
-            design=design,
-            members=members,
-            error_scale=error_scale,
-            ledger=following_neighbours(ledger, 0, history, design),
+            last_digit=0 if recipe else _coarse_digit(values),
+            **learned._asdict(),
         )
 
     def __repr__(self) -> str:
@@ -265,6 +226,13 @@ class Forecaster(StoredModel):
 
 # A result keeps the class of the model that made it, without having to import that class.
 Fitted = TypeVar("Fitted", bound=Forecaster)
+
+
+def _coarse_digit(values: np.ndarray) -> float:
+    """0 for a fine instrument, and for a series that hardly ever moves, whose few steps are not its digit."""
+    digit, usual_change = resolution(values), np.abs(np.diff(values)).mean()
+    is_coarse = len(values) >= _LEAST_FOR_DIGIT and _COARSE * usual_change < digit < usual_change / _COARSE
+    return digit if is_coarse else 0
 
 
 def rounded(values: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from clearwell.series.grid import Series, slot_means
 from clearwell.series.history import lagged, running_median
 from clearwell.series.traces import Trace
 
-LEAST_STATIONS = 8
+_LEAST_STATIONS = 8
 _MOST_SLOTS = 150
 _LEAST_READINGS = 5
 _ANSWERS = [simple.NAMES.index(name) for name in ("last", "median", "recent")]
@@ -38,7 +38,7 @@ class Pooled(Stored):
     def fit(cls, history: Series, traces: Iterable[Trace], transform: Transform, horizon: int) -> Self | None:
         """None unless it beats the stations' own medians on their latest third, by more than luck."""
         readings = transform.apply(_side_by_side(history, traces))
-        if readings.shape[1] < LEAST_STATIONS:
+        if readings.shape[1] < _LEAST_STATIONS:
             return None
         errors = _errors(readings, horizon)
         split = 2 * len(readings) // 3

@@ -11,13 +11,14 @@ import pandas as pd
 from clearwell.durations import HOUR
 from clearwell.forecasting import simple
 from clearwell.forecasting.alerts import Alert
-from clearwell.forecasting.forecaster import LEAST_TO_TRAIN, Fitted
+from clearwell.forecasting.forecaster import Fitted
 from clearwell.forecasting.headings import headings, subject_text
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.pooled import Pooled
 from clearwell.forecasting.scores import reliability
 from clearwell.forecasting.states import State
 from clearwell.forecasting.track_record import TrackRecord
+from clearwell.forecasting.training import LEAST_TO_TRAIN
 from clearwell.listings import Listing, number_text, time_text
 from clearwell.messages import _
 from clearwell.results import Result
