@@ -139,3 +139,18 @@ def test_an_interpolated_input_or_neighbour_shows_a_backtest_no_future():
     result = at_intake(clearwell.backtest, table)
     assert (result.skill.ratio > 0.97, result.facts["neighbours"]) == (True, [])
     assert "filled in along straight lines: Total dissolved solids." in " ".join(result.notes)
+
+
+def test_a_spill_upstream_is_told_and_forecast_before_it_arrives(stations, together):
+    spill = stations.copy()
+    spill.loc[spill.query("station == 'Main Street'").index[-2:], "conductivity"] += 600
+    result = together.model.predict(spill, limit=600)
+    assert (result.state, result.table["forecast"].iloc[-1] > 700) == ("warning", True)
+    assert "at Main Street" in result.headline
+    spill.loc[spill.query("station == 'Main Street'").index[-2:], "conductivity"] = [120, 121]
+    assert together.model.predict(spill, limit=250, below=True).state in ("watch", "warning")
+
+
+def test_a_station_is_not_above_itself(stations):
+    with pytest.raises(InputError, match="'Intake' cannot lie upstream of itself"):
+        at_intake(clearwell.forecast, stations, register=pd.DataFrame({"station": ["Intake"], "upstream": ["Intake"]}))

@@ -127,6 +127,20 @@ def test_summer_time_does_not_shift_what_it_remembers():
     pd.testing.assert_series_equal(model.predict(table[80:]).history, model.predict(table).history)
 
 
+def test_a_file_of_summer_rows_goes_on_from_one_that_began_in_winter(tmp_path):
+    times = pd.date_range("2024-03-28", periods=96, freq="h", tz="Europe/Berlin")
+    table = pd.DataFrame({"time": times, "do": 9 + np.random.default_rng(0).normal(0, 0.2, 96).cumsum()})
+    model = clearwell.forecast(write(table[:90], tmp_path / "history.csv"), "do", 2).model
+    history = model.predict(write(table[90:], tmp_path / "new.csv")).history
+    assert (history.tolist(), history.index[-1]) == (pytest.approx(table["do"].tolist()), times[-1].tz_localize(None))
+
+
+def test_a_saved_model_counts_from_the_last_row_as_a_fresh_fit_does(river):
+    table = river().assign(ph=7.5, codmn=lambda table: table["codmn"].mask(table.index == 89))
+    fresh = clearwell.forecast(table, "codmn", 2)
+    pd.testing.assert_frame_equal(fresh.model.predict(table).table, fresh.table)
+
+
 @pytest.fixture
 def folder(river, tmp_path):
     parts = [
@@ -162,3 +176,52 @@ def test_a_damaged_model_in_a_folder_stops_no_other(folder):
     for rows in (new, new.query("station == 'A'")):
         result = clearwell.forecast(rows, model=models)
         assert (result.state, len(result.overview), len(result.failed)) == ("unknown", 2, 2)
+
+
+@pytest.mark.parametrize("days", [3, 10])
+@pytest.mark.parametrize("now", [None, "2024-03-21 08:00"])
+def test_a_date_typed_a_few_days_ahead_does_not_block_the_next_run(river, days, now):
+    table = river()
+    model = clearwell.forecast(table[:80], "codmn", 2, limit=6).model
+    model = model.predict(table[80:81].assign(time=lambda rows: rows["time"] + pd.Timedelta(days=days)), now=now).model
+    assert model.predict(table[81:82]).facts["last_time"][:10] == "2024-03-22"
+
+
+def test_a_correction_alone_is_taken_in_and_a_blank_erases_nothing(river):
+    table = polluted(river()).assign(ph=7.5)
+    model = clearwell.forecast(table[:80], "codmn", 2, limit=6).model.update(table[80:])
+    corrected = model.predict(table[83:84].assign(codmn=4.44))
+    assert (corrected.history["2024-03-24"], corrected.state) == (4.44, "warning")
+    assert "ends before the newest readings" in " ".join(corrected.notes)
+    assert model.predict(table[85:].assign(codmn=np.nan)).state == "warning"
+
+
+def test_rows_with_a_zone_of_their_own_are_converted(river, tmp_path):
+    table = river().assign(time=pd.date_range("2024-01-01", periods=90, freq="h"))
+    model = clearwell.forecast(clearwell.read(table[:80], timezone="UTC+8"), "codmn", 2).model
+    in_utc = table[80:].assign(time=(table["time"] - pd.Timedelta(hours=8)).dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
+    for rows, last in ((table[80:], "2024-01-04 17:00"), (in_utc, "2024-01-04 09:00")):
+        result = model.predict(write(rows, tmp_path / "new.csv"))
+        assert (len(result.history), result.history.index[-1]) == (90, pd.Timestamp(last))
+
+
+@pytest.mark.parametrize("header", ["原水氨氮（mg/L）", "原水NH3-N(mg/L)"])
+def test_a_header_may_be_spelt_another_way_next_month(river, tmp_path, header):
+    table = (
+        river(130).rename(columns={"codmn": "原水氨氮(mg/L)"}).assign(**{"原水浊度(NTU)": 5 * river(130, 1)["codmn"]})
+    )
+    clearwell.forecast(table[:120], list(table)[1:], 2, save=tmp_path, workers=1)
+    same, respelt = (
+        clearwell.forecast(table[120:].rename(columns={"原水氨氮(mg/L)": name}), model=tmp_path)
+        for name in ("原水氨氮(mg/L)", header)
+    )
+    pd.testing.assert_frame_equal(respelt.table, same.table)
+    with pytest.raises(InputError, match="g/L, and the model in mg/L"):
+        clearwell.forecast(table[120:].rename(columns={"原水氨氮(mg/L)": "原水氨氮(µg/L)"}), model=tmp_path)
+
+
+def test_a_series_with_readings_and_no_model_is_left_out(folder):
+    models, new = folder
+    next(models.glob("B_do*")).unlink()
+    assert clearwell.forecast(new, model=models).failed[["station", "target"]].to_numpy().tolist() == [["B", "do"]]
+    assert clearwell.forecast(new.assign(do=new["do"].mask(new["station"] == "B")), model=models).state == "clear"

@@ -149,7 +149,7 @@ def test_the_direction_of_an_unknown_columns_limit_is_not_assumed(river, run):
     table = river().assign(Sauerstoffgehalt=lambda table: 2.5 * table.pop("codmn"))
     table.to_csv("fluss.csv", index=False, encoding="utf-8")
     status, _out, err = run("forecast", "fluss.csv", "--target", "Sauerstoffgehalt", "--limit", "6")
-    assert (status, "Give --below if it must stay above that, or --above if" in " ".join(err.split())) == (2, True)
+    assert (status, "Give --below if it must stay above 6, or --above if" in " ".join(err.split())) == (2, True)
     assert [judged(table, "Sauerstoffgehalt", below=below, limit=5)[0] for below in (True, False)] == [
         "clear",
         "warning",
@@ -211,3 +211,107 @@ def test_a_backtest_judges_each_origin_as_a_forecast_then_would_have(river):
     assert states == [result.model.predict(table[:end]).state for end in range(79, 91)]
     assert {"clear", "unknown", "watch", "warning"} == set(states)
     assert not result.table["observed"].isin([0, 999]).any()
+
+
+def hourly(values):
+    return pd.DataFrame({"time": pd.date_range("2024-01-01", periods=len(values), freq="h"), "codmn": values})
+
+
+def test_a_confirmed_leap_counts_in_its_days_mean():
+    values = np.random.default_rng(0).normal(3.5, 0.1, 24 * 40).round(2)
+    values[-16:-10] = [15, 15.2, 14.8, 15.1, 14.9, 15.3]
+    assert clearwell.forecast(hourly(values), "codmn", step="1d").history.iloc[-1] == pytest.approx(values[-24:].mean())
+
+
+@pytest.mark.parametrize("hours", [8, 24])
+def test_a_spill_is_not_hidden_in_a_daily_mean(hours):
+    values = np.random.default_rng(0).normal(3.5, 0.1, 24 * 40 + hours).round(2)
+    values[-4:] = [5, 6.5, 8, 9.25]
+    result = clearwell.forecast(hourly(values), "codmn", step="1d", limit=6)
+    assert (result.state, "latest single reading was 9.25" in result.headline) == ("warning", True)
+
+
+def test_a_leap_after_a_missed_day_is_a_watch_and_the_overview_shows_it(river):
+    east = ending(river(), np.nan, 12).assign(station="East")
+    result = clearwell.forecast(pd.concat([east, river().assign(station="West")]), "codmn", limit=6, now="2024-03-31")
+    assert result.overview.loc[0, ["state", "last_time", "last_reading"]].tolist() == ["watch", "2024-03-30", 12]
+
+
+def test_a_sensor_that_dies_on_the_safe_side_is_not_clear(river):
+    assert judged(ending(river(), 0.02, 0.01, 0.03, 0.02)) == ("unknown", "implausible")
+    chlorine = river().assign(codmn=lambda table: (table["codmn"] / 6).round(2))
+    for values in ([9.99] * 4, [6.3, 6.0, 6.2]):
+        table = ending(chlorine, *values).rename(columns={"codmn": "free_chlorine"})
+        assert judged(table, "free_chlorine", limit=0.3)[0] == "unknown"
+    oxygen = clearwell.forecast(ending(river(), 0.02, 0.01).rename(columns={"codmn": "do"}), "do", limit=2)
+    assert (oxygen.state, "check the instrument" in oxygen.headline) == ("warning", True)
+
+
+def test_an_error_code_that_repeats_is_a_fault_and_no_watch(river):
+    assert judged(ending(river(), 9999, 9999)) == ("unknown", "doubted")
+
+
+def test_a_reading_later_than_now_is_misdated(river):
+    east = river().assign(station="East")
+    east.loc[89, "time"] += pd.Timedelta(days=6)
+    table = pd.concat([east, river(seed=1).assign(station="West")])
+    overview = clearwell.forecast(table, "codmn", limit=6, now="2024-03-30 08:00").overview
+    assert overview[["station", "why"]].to_numpy().tolist() == [["East", "doubted"], ["West", "calm"]]
+
+
+def test_below_leaves_alone_the_targets_whose_direction_is_known(river, tmp_path):
+    table, limits = river().assign(余氯=lambda table: table["codmn"] / 6), {"codmn": 6, "余氯": 0.3}
+    with pytest.raises(InputError, match="which way is bad"):
+        clearwell.forecast(table, list(limits), limit=limits, save=tmp_path / "models")
+    assert not (tmp_path / "models").exists()
+    result = clearwell.forecast(table, list(limits), limit=limits, below=True)
+    assert (result.facts["limits"]["codmn"]["high"], result.facts["limits"]["余氯"]["low"]) == (6, 0.3)
+
+
+def chlorine(ending=(), nights=0):
+    values = np.random.default_rng(0).normal(0.6, 0.02, 24 * 40 + 21).round(2)
+    for night in range(40 - nights, 40):
+        values[24 * night + 21 : 24 * night + 24] = 0
+    values[len(values) - len(ending) :] = ending
+    return hourly(values).rename(columns={"codmn": "free_chlorine"})
+
+
+def test_an_outage_that_comes_every_night_is_real():
+    assert judged(chlorine(nights=11), "free_chlorine", limit=0.3)[0] in ("watch", "warning")
+
+
+def test_zeros_that_may_be_real_fail_the_run_and_give_no_calm_number():
+    result = clearwell.forecast(chlorine([0, 0]), "free_chlorine", 3, limit=0.3)
+    assert (result.state, "If it is real, the water is below 0.3" in result.headline) == ("unknown", True)
+    assert (result.table["p_exceed"].min() > 0.3, result.table["lower"].max()) == (True, 0)
+
+
+def test_oxygen_that_sinks_to_zero_stays_a_warning(river):
+    oxygen = river().assign(codmn=lambda table: 2.5 * table["codmn"])
+    assert (
+        judged(ending(oxygen, 7, 5.5, 2.1, 0, 0, 0, 0).rename(columns={"codmn": "do"}), "do", limit=5)[0] == "warning"
+    )
+
+
+def test_the_range_and_the_chance_allow_that_a_leap_was_real(river):
+    table = clearwell.forecast(ending(river(), 40), "codmn", 3, limit=6).table
+    assert (set(table["upper"]), table["p_any"].between(0.33, 0.4).all()) == ({40}, True)
+
+
+def test_leaps_beyond_the_limit_that_come_again_are_not_clear(river):
+    assert judged(ending(river(), 40, 3.5, 45, 3.6)) == ("watch", "recurring")
+
+
+def test_a_schedule_that_has_changed_is_no_silence(river):
+    monthly = river(12, seed=1).assign(time=pd.date_range("2024-05-01", periods=12, freq="MS"))
+    assert judged(pd.concat([river(), monthly]))[1] != "doubted"
+
+
+def test_a_station_that_resumes_is_forecast_from_its_new_reading(river):
+    result = clearwell.forecast(river().drop(index=range(60, 89)), "codmn", 1, limit=6)
+    assert (result.facts["reason"], result.table["time"][0]) == ("doubted", pd.Timestamp("2024-03-31"))
+
+
+def test_a_column_that_may_be_chlorine_is_asked_about_even_when_it_reads_low(river):
+    with pytest.raises(InputError, match="which way is bad"):
+        judged(river().assign(余氯=lambda table: table.pop("codmn") / 30), "余氯", limit=0.3)

@@ -9,7 +9,7 @@ from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.states import STATE_OF, Reason, State
 from clearwell.forecasting.track_record import TrackRecord
 from clearwell.listings import time_text
-from clearwell.messages import _
+from clearwell.messages import _, listed
 
 Verdict = Literal["likely", "possible", "unlikely", "too little data"]
 _VERDICTS: dict[State, Verdict] = {
@@ -18,7 +18,7 @@ _VERDICTS: dict[State, Verdict] = {
     "unknown": "too little data",
     "clear": "unlikely",
 }
-_NO_CHANCE_KNOWN = (Reason.SILENT, Reason.FAULTY, Reason.UNRESOLVED, Reason.UNCHANGING)
+_NO_CHANCE_KNOWN = (Reason.SILENT, Reason.FAULTY, Reason.IMPLAUSIBLE, Reason.UNRESOLVED, Reason.UNCHANGING)
 
 
 def state_names() -> dict[str, str]:
@@ -31,10 +31,13 @@ def reason_names() -> dict[str, str]:
         "silent": _("no recent reading"),
         "confirmed": _("beyond the limit now"),
         "faulty": _("faulty readings"),
+        "implausible": _("an implausible reading"),
+        "upstream": _("a large change upstream"),
         "likely": _("the chance reaches the threshold"),
         "alarming": _("an alarming reading, unconfirmed"),
         "unresolved": _("the method cannot resolve the limit"),
         "raised": _("the chance is well above the usual"),
+        "recurring": _("leaps beyond the limit keep coming"),
         "doubted": _("a doubtful newest reading"),
         "too_few": _("too few readings"),
         "unchanging": _("every reading is the same"),
@@ -64,6 +67,10 @@ class Alert:
     reach: str  # the horizon, in words
     watch_level: float
     track_record: TrackRecord
+    is_old: bool
+    is_suspect: bool  # its last sound reading is one that a dead sensor gives
+    reads_beyond: bool  # its newest reading is set aside, but may be real, and is beyond the limit
+    coming_from: list[str]  # the neighbours that have seen a crossing on its way
 
     @property
     def state(self) -> State:
@@ -76,11 +83,28 @@ class Alert:
     @property
     def has_chance(self) -> bool:
         """From old, faulty or unresolved readings, a chance can be worked out but means nothing."""
-        return self.reason not in _NO_CHANCE_KNOWN
+        return self.reason not in _NO_CHANCE_KNOWN and not self.is_old
 
     @property
     def text(self) -> str:
-        return _("{state}. {why}", state=state_names()[self.state], why=self._why)
+        texts = [_("{state}. {why}", state=state_names()[self.state], why=self._why)]
+        if self.coming_from and self.reason != Reason.UPSTREAM:
+            texts.append(self._coming_text)
+        if self.is_suspect and self.reason == Reason.CONFIRMED:
+            texts.append(_("That is so far from its usual level that you should also check the instrument."))
+        if self.reads_beyond and self.state == "unknown":
+            texts.append(
+                _("The instrument reads beyond the limit. If it is real, the water is {range}.", range=self.limit.text)
+            )
+        return " ".join(texts)
+
+    @property
+    def _coming_text(self) -> str:
+        return _(
+            "A change at {names} is large enough to take it {range}, and may be on its way.",
+            names=listed(self.coming_from),
+            range=self.limit.text,
+        )
 
     @property
     def _why(self) -> str:
@@ -92,9 +116,18 @@ class Alert:
                 return self._likely_text(self.first, blanks)
             case Reason.ALARMING:
                 return _("One reading points {range}, and needs a second to confirm it.", **blanks)
+            case Reason.UPSTREAM:
+                return self._coming_text
+            case Reason.IMPLAUSIBLE:
+                return _("It reads so far from its usual level that the instrument should be checked.")
             case Reason.RAISED:
                 return _(
                     "The chance of going {range} within {reach} is {chance}, which is high for this water.", **blanks
+                )
+            case Reason.RECURRING:
+                return _(
+                    "Lone readings have lately been {range} more than once. Check the water and the instrument.",
+                    **blanks,
                 )
             case Reason.SILENT:
                 return _("There is no recent reading to show whether it is {range}.", **blanks)

@@ -50,7 +50,7 @@ def backtest_series(
     series = gridded(checked, request, start)
     horizon, origins = request.steps(series), _origins(series, start)
     edges = _refit_edges(series, origins, horizon, refit)
-    parts, levels = [], []
+    parts, levels, is_coming = [], [], np.zeros(len(origins), bool)
     for done, (first, end) in enumerate(pairwise(edges)):
         history = series.until(origins[first] + 1)
         with progress.share(done / (len(edges) - 1), (done + 1) / (len(edges) - 1)):
@@ -59,19 +59,21 @@ def backtest_series(
         part, level = _issued_at(model, series.until(origins[end - 1] + 1), origins[first:end], limit)
         parts.append(part)
         levels.append(level)
+        for seen in model.crossings_upstream(series, limit).values() if limit else ():
+            is_coming[first:end] |= seen[origins[first:end]]
     issued, observed = Issued.stacked(parts), _observed(series, origins, horizon)
-    last = latest(series.values)[origins]
+    shown, last = issued.allowing_for(series.in_doubt[origins], limit), latest(series.values)[origins]
     read, judged = (each.until(history.read_at[-1]) for each in (observations, checked))
     memory = Memory.of(read, judged, model.step, model.input_names, model.neighbour_names)
     result = Backtest(
-        table=issued_table(series, origins, issued, limit, observed),
+        table=issued_table(series, origins, shown, limit, observed),
         label=series.target.label,
         station=series.station,
         sample_type=series.sample_type,
         limit=limit,
         model=model.model_copy(update={"limit": limit, "memory": memory}),
         history=readings_of(series),
-        skill=Skill.of(observed, issued.forecast, issued.lower, issued.upper, last[:, None]),
+        skill=Skill.of(observed, shown.forecast, shown.lower, shown.upper, last[:, None]),
         notes=[*notes, *grid_notes(series), *interpolation_notes(history)],
         cautions=_cautions(model, series, origins, issued),
         last=np.repeat(last, horizon),
@@ -79,7 +81,7 @@ def backtest_series(
     if limit is None:
         return result
     chances = Chances.of(issued.p_any, issued.errors_seen, limit.threshold, np.concatenate(levels))
-    states = np.array([STATE_OF[reason] for reason in Reason])[reasons_at(series, limit, origins, chances)]
+    states = np.array([STATE_OF[reason] for reason in Reason])[reasons_at(series, limit, origins, chances, is_coming)]
     result.table["state"] = np.repeat(states, horizon)
     is_beyond = np.where(np.isnan(series.values), np.nan, limit.crossed(series.values))
     past_share = pd.Series(is_beyond).expanding().mean().to_numpy()[origins]

@@ -11,6 +11,7 @@ from clearwell import progress
 from clearwell.errors import InputError
 from clearwell.forecasting.checkpoints import Checkpoints
 from clearwell.forecasting.folders import SeriesKey, keys_in, load_model, make_folder, model_file
+from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.model import ForecastModel
 from clearwell.forecasting.observing import Observer
 from clearwell.forecasting.reuse import ignored_notes
@@ -35,13 +36,14 @@ def stations_of(samples: Samples, chosen: str | None) -> list[str | None]:
 
 def run_batch(samples: Samples, batch: Batch, workers: int | None, scheduler: str | None) -> list[Outcome]:
     keys = _keys(samples, batch)
+    maker = _Tasks(samples, batch, keys)
     if batch.save_folder:
         make_folder(batch.save_folder)
     checkpoints = Checkpoints(samples, batch)
     done = {key: outcome for key in keys if (outcome := checkpoints.read(key))}
     if done:
         progress.report(_("Resuming: {done:,} of {all:,} are already done", done=len(done), all=len(keys)))
-    tasks = _Tasks(samples, batch, keys).of([key for key in keys if key not in done])
+    tasks = maker.of([key for key in keys if key not in done])
     if scheduler:
         finished = _on_cluster(tasks, scheduler)
     elif workers:
@@ -75,11 +77,17 @@ def _keys(samples: Samples, batch: Batch) -> list[SeriesKey]:
         saved = [key for key in saved if key.station in stations]
     if batch.targets:
         return list(dict.fromkeys([*keys, *(key for key in saved if key.target in batch.targets)]))
-    # With no target named, a station is asked for what it has a model of. One with none is new, and is left out.
-    targets, modelled = list(dict.fromkeys(key.target for key in saved)), {key.station for key in saved}
-    new = [SeriesKey(station, target) for station in stations if station not in modelled for target in targets]
+    # With no target named, the folder's are meant, at each station that measures them.
+    measured = [key for name in dict.fromkeys(key.target for key in saved) for key in _measuring(samples, name)]
+    new = [key for key in measured if key.station in stations]
     place = {station: at for at, station in enumerate(stations)}
-    return sorted([*saved, *new], key=lambda key: place.get(key.station, len(place)))
+    return sorted(dict.fromkeys([*saved, *new]), key=lambda key: place.get(key.station, len(place)))
+
+
+def _measuring(samples: Samples, target: str) -> list[SeriesKey]:
+    if "station" not in samples.table or target not in samples.table:
+        return []
+    return [SeriesKey(station, target) for station in samples.table["station"][samples.table[target].notna()].unique()]
 
 
 class _Tasks:
@@ -88,10 +96,19 @@ class _Tasks:
     def __init__(self, samples: Samples, batch: Batch, keys: list[SeriesKey]) -> None:
         self._samples, self._batch, self._language = samples, batch, language()
         self._observer = Observer(samples, batch.request, None if batch.model_folder else batch.register)
-        targets = [name for name in dict.fromkeys(key.target for key in keys) if name in samples.table]
-        options = replace(batch.limit_options, standard=find_standard(batch.limit_options.standard))
-        given = options.by_target(samples, targets)
-        self._limit = cache(lambda name, *more: options.resolved(samples, name, given.get(name), *more))
+        found = {name: samples.find(name) for name in dict.fromkeys(key.target for key in keys)}
+        self._names = {name: column.name for name, column in found.items() if column}  # as this table has them
+        self._options = replace(batch.limit_options, standard=find_standard(batch.limit_options.standard))
+        self._given = self._options.by_target(samples, list(self._names.values()))
+        self._limit = cache(self._limit_of)
+        if batch.model_folder is None:  # refuse a limit that cannot be used before any model is saved
+            for name in self._names:
+                self._limit(name, None, None)
+
+    def _limit_of(self, target: str, sample_type: str | None, saved: WarningLimit | None) -> WarningLimit | None:
+        name = self._names.get(target, target)
+        options = self._options.among(self._samples, list(self._names.values()), name)
+        return options.resolved(self._samples, name, self._given.get(name), sample_type, saved)
 
     def of(self, keys: list[SeriesKey]) -> Iterator[SeriesTask | Outcome]:
         """joblib draws on this from a thread of its own, which does not know the caller's language."""

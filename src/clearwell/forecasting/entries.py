@@ -26,7 +26,8 @@ def answers_at(series: Series, design: Design, members: Members, origins: np.nda
     elif isinstance(members, Pooled):
         own = members.predict(answers)
     else:
-        own = transformed[origins, None, None] + members.predict(design.features(series, origins, horizon))
+        start = transformed[origins, None] + design.surge(series, origins, horizon)
+        own = start[:, :, None] + members.predict(design.features(series, origins, horizon))
     return np.concatenate([answers, own], axis=2)
 
 

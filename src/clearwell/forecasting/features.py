@@ -93,6 +93,11 @@ class Design(Stored):
             },
         )
 
+    def surge(self, series: Series, origins: np.ndarray, horizon: int) -> np.ndarray:
+        """The largest of the neighbours', since one spill passes them all."""
+        surges = [each.surge(series, origins, horizon) for each in self.neighbours if each.steps]
+        return np.max([np.zeros((len(origins), horizon)), *surges], axis=0)
+
     def roughness(self, series: Series) -> np.ndarray:
         """How much the series has moved lately; about 1 in usual times."""
         short, long = self._recent_changes(series)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import ClassVar, Self, TypeVar
 
 import numpy as np
+from pydantic import Field
 
 from clearwell.durations import DAY
 from clearwell.forecasting import simple
@@ -65,6 +66,7 @@ class Forecaster(StoredModel):
     ledger: Ledger
 
     sample_type: str | None = None
+    units: dict[str, str] = Field(default_factory=dict)  # of the inputs
     waits: bool = False  # for a period to be whole, since the step was asked for and averages readings
     last_digit: float = 0  # of the readings, where it is coarse
     error_scale: ErrorScale | None = None  # without one, errors go by roughness alone
@@ -176,6 +178,11 @@ class Forecaster(StoredModel):
             lower, upper = np.minimum(lower, forecast), np.maximum(upper, forecast)
         return Issued(forecast, lower, upper, seen.chance, p_any, seen.errors_seen, choice)
 
+    def crossings_upstream(self, series: Series, limit: WarningLimit) -> dict[str, np.ndarray]:
+        """For each neighbour and slot, whether it has seen a change that would take the target past the limit."""
+        own, edges = self.design.transform.apply(series.values), self.design.transform.apply(self._edges(limit))
+        return {neighbour.station: neighbour.brings(series, own, edges) for neighbour in self.design.neighbours}
+
     def _edges(self, limit: WarningLimit | None) -> np.ndarray:
         """Where the water itself must be for its rounded reading to pass the limit."""
         if limit is None:
@@ -195,7 +202,6 @@ class Forecaster(StoredModel):
         added = Record(
             edges=np.where(np.isfinite(edges), edges, np.nan),
             blend=blend,
-            forecast=issued.forecast,
             lower=issued.lower,
             upper=issued.upper,
             p_any=issued.p_any,

@@ -6,7 +6,10 @@ from typing import Self
 import numpy as np
 
 from clearwell.forecasting.crossings import consistent
+from clearwell.forecasting.limits import WarningLimit
 from clearwell.learning.stored import Array, PackedArray, Stored
+
+_MAY_BE_REAL = 1 / 3  # a judgement, since few series have leaps enough to count: too large to ignore, too small to warn
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,18 @@ class Issued:
         names = [field.name for field in fields(self)]
         return type(self)(*(np.hstack([getattr(self, name), getattr(further, name)[:, reach:]]) for name in names))
 
+    def allowing_for(self, doubted: np.ndarray, limit: WarningLimit | None) -> Self:
+        """`doubted` is each origin's reading that was set aside but may be real, or NaN."""
+        doubted = doubted[:, None]
+        share = _MAY_BE_REAL * limit.crossed(doubted) if limit else 0
+        return replace(
+            self,
+            lower=np.where(doubted < self.lower, doubted, self.lower),
+            upper=np.where(doubted > self.upper, doubted, self.upper),
+            p_exceed=self.p_exceed + share * (1 - self.p_exceed),
+            p_any=self.p_any + share * (1 - self.p_any),
+        )
+
     def made_consistent(self) -> Self:
         return replace(self, p_any=consistent(self.p_any, self.p_exceed))
 
@@ -44,13 +59,12 @@ class Record(Stored):
 
     edges: Array  # the limit that `p_any` is for; null for a side without one
     blend: PackedArray
-    forecast: PackedArray
     lower: PackedArray
     upper: PackedArray
     p_any: PackedArray
 
     def __len__(self) -> int:
-        return len(self.forecast)
+        return len(self.blend)
 
     def is_for(self, edges: np.ndarray) -> bool:
         return np.array_equal(self.edges, np.where(np.isfinite(edges), edges, np.nan), equal_nan=True)

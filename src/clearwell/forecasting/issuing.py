@@ -13,10 +13,10 @@ from clearwell.forecasting.alerts import Alert
 from clearwell.forecasting.cautions import cautions_for
 from clearwell.forecasting.forecaster import Fitted, Forecaster, rounded
 from clearwell.forecasting.issued import Issued, Record
-from clearwell.forecasting.ledger import BLEND, RECENT, Ensemble, Ledger
+from clearwell.forecasting.ledger import BLEND, RECENT, Ensemble
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.results import Forecast, Skill
-from clearwell.forecasting.states import LEAST_ERRORS, STATE_OF, Chances, Reason, reasons_at
+from clearwell.forecasting.states import LEAST_ERRORS, STATE_OF, Chances, Reason, is_suspect, reasons_at
 from clearwell.forecasting.tabulating import next_steps_table, readings_of, table_by_origin
 from clearwell.forecasting.track_record import Outcomes, TrackRecord, watch_levels
 from clearwell.listings import time_text
@@ -58,11 +58,12 @@ def forecast_from(
         issued = _across_gap(model, series, ensemble, limit, gap, horizon)
     else:
         issued = added.take(slice(-1, None), slice(horizon))
-    table = next_steps_table(series, series.origins[-1] + gap, issued, limit)
-    past = _past(model, ensemble.ledger, record, horizon)
+    shown = issued.allowing_for(series.in_doubt[series.read_slots[-1:]], limit)
+    table = next_steps_table(series, series.origins[-1] + gap, shown, limit)
+    past = _past(model, ensemble, record, horizon)
     newest = Newest.of(series, now, reach=gap + horizon)
-    alert = _alert(limit, series, newest, table, issued, ensemble.ledger.slots, past) if limit else None
-    if alert and alert.reason == Reason.UNRESOLVED:
+    alert = _alert(model, limit, series, newest, table, issued, ensemble.ledger.slots, past) if limit else None
+    if alert and alert.reason in (Reason.UNRESOLVED, Reason.IMPLAUSIBLE):
         table[["p_exceed", "p_any"]] = np.nan
     rows = slice(max(len(record) - RECENT, min(3, len(record) - 2)), -1)
     held_out = {name: past[name][rows] for name in ("observed", "forecast", "lower", "upper")}
@@ -117,10 +118,12 @@ def _across_gap(
     return issued.take(slice(None), slice(gap, gap + horizon)).made_consistent()
 
 
-def _past(model: Forecaster, ledger: Ledger, record: Record, horizon: int) -> dict[str, np.ndarray]:
-    """What was issued at the ledger's origins and what followed, as [origin, step] in the target's own unit."""
-    past = {name: rounded(getattr(record, name)[:, :horizon].astype(float)) for name in ("forecast", "lower", "upper")}
+def _past(model: Forecaster, ensemble: Ensemble, record: Record, horizon: int) -> dict[str, np.ndarray]:
+    """As [origin, step] of the ledger: what the method now in use gave, what was issued, and what followed."""
+    ledger = ensemble.ledger
+    past = {name: rounded(getattr(record, name)[:, :horizon].astype(float)) for name in ("lower", "upper")}
     return past | {
+        "forecast": model.in_own_unit(ensemble.candidate(ensemble.choice[-1])[:, :horizon]),
         "p_any": record.p_any[:, :horizon].astype(float),
         "observed": model.in_own_unit(ledger.observed[:, :horizon]),
         "last": model.in_own_unit(ledger.members[:, :1, simple.LAST]),
@@ -128,6 +131,7 @@ def _past(model: Forecaster, ledger: Ledger, record: Record, horizon: int) -> di
 
 
 def _alert(
+    model: Forecaster,
     limit: WarningLimit,
     series: Series,
     newest: Newest,
@@ -141,7 +145,9 @@ def _alert(
     is_told = chances >= np.minimum(levels, limit.threshold)
     is_judged = np.searchsorted(slots + outcomes.horizon, slots, side="right") >= LEAST_ERRORS
     now = Chances.of(issued.p_any, issued.errors_seen, limit.threshold, levels[-1:])
-    reason = Reason(reasons_at(series, limit, series.read_slots[-1:], now, newest)[0])
+    last = series.read_slots[-1:]
+    coming_from = [name for name, seen in model.crossings_upstream(series, limit).items() if seen[last[0] :].any()]
+    reason = Reason(reasons_at(series, limit, last, now, np.array([bool(coming_from)]), newest)[0])
     p_any = table["p_any"].to_numpy()
     alert = Alert(
         limit=limit,
@@ -152,6 +158,10 @@ def _alert(
         reach=series.step.text(len(table)),
         watch_level=float(min(levels[-1], limit.threshold)),
         track_record=TrackRecord.of(outcomes, is_told & is_judged, is_judged),
+        is_old=newest.is_old,
+        is_suspect=bool(is_suspect(series, limit)[-1]),
+        reads_beyond=bool(limit.crossed(series.in_doubt[last[0]])),
+        coming_from=coming_from,
     )
     if STATE_OF[reason] == "warning":  # a crossing that is confirmed now has begun already
         return replace(

@@ -1,7 +1,7 @@
 """From the options that set a limit, and the limit that a saved model has, to the one that holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
 from typing import TypeAlias
@@ -17,6 +17,7 @@ from clearwell.parameters import parameter
 from clearwell.tables.described import Column
 from clearwell.tables.samples import Samples
 from clearwell.tables.settings_files import find_standard
+from clearwell.tables.suggestions import likely_keys
 from clearwell.water.headings import indicator_name
 from clearwell.water.indicators import BAD_EITHER_WAY, LOW_IS_BAD
 from clearwell.water.standards import Standard
@@ -61,6 +62,11 @@ class LimitOptions:
         rules = find_standard(self.standard)
         limited = [name for name in targets if limits_of(samples.column(name), rules)]
         return dict.fromkeys(limited or targets, self.limit)
+
+    def among(self, samples: Samples, targets: list[str], name: str) -> "LimitOptions":
+        """As they hold for one of several targets. `below` is meant for those whose direction is open, if any is."""
+        open_ones = [target for target in targets if not _has_direction(samples.column(target))]
+        return replace(self, below=None) if open_ones and name not in open_ones else self
 
     def resolved(
         self,
@@ -114,18 +120,21 @@ def _number(limit: object) -> float | None:
     return value
 
 
+def _has_direction(target: Column) -> bool:
+    return bool(target.holds) and target.holds not in ("temp", *BAD_EITHER_WAY)
+
+
 def _low_is_bad(target: Column, value: float, readings: pd.Series) -> bool:
     if target.holds in BAD_EITHER_WAY:
         return bool(value < target.in_own_unit(BAD_EITHER_WAY[target.holds]))
-    if target.holds and target.holds != "temp":
+    if _has_direction(target):
         return target.holds in LOW_IS_BAD
-    beyond = (readings.dropna() > value).mean()
-    if beyond >= _NEARLY_ALL:
+    may_have_a_floor = any(key in (*LOW_IS_BAD, *BAD_EITHER_WAY) for key in likely_keys(target)[:1])
+    if may_have_a_floor or (readings.dropna() > value).mean() >= _NEARLY_ALL:
         raise InputError(
             _(
-                "{share:.0%} of the readings of {name} are above {limit:g}, and nothing says which way is bad. "
-                "Give {below} if it must stay above that, or {above} if it must stay under.",
-                share=beyond,
+                "Nothing says which way is bad for {name}. Give {below} if it must stay above {limit:g}, or {above} if "
+                "it must stay under.",
                 name=indicator_name(target.name),
                 limit=value,
                 below=parameter("below", value=True),

@@ -114,7 +114,11 @@ class Many(Result):
         if self.state == "clear":
             highest = chance_text(self.overview["p_any"].max())
             return [
-                _("Clear for all {n:,} series; the highest chance of crossing is {chance}.", n=count, chance=highest)
+                _(
+                    "Clear for every series ({n:,}); the highest chance of crossing is {chance}.",
+                    n=count,
+                    chance=highest,
+                )
             ]
         names = {state: self.names(self._in_state(state)) for state in STATES}
         names["unknown"] += self.names(self.failed)
@@ -141,7 +145,7 @@ class Many(Result):
     @property
     def _track_record_text(self) -> str:
         """Of all the series together. Their steps may differ, so the overview alone gives the leads."""
-        sums = self.overview[["crossings", "told", "quiet_origins", "false_watches"]].sum().astype(int)
+        sums = self.overview[["crossings", "told", "quiet_origins", "false_watches"]].sum().astype(int).to_dict()
         record = TrackRecord(sums["crossings"], sums["told"], np.nan, sums["quiet_origins"], sums["false_watches"])
         return record.text(None)
 

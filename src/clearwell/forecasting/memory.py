@@ -11,7 +11,7 @@ from clearwell.learning.stored import ExactArray, Stored
 from clearwell.series.grid import slot_means
 from clearwell.series.observations import Observations
 from clearwell.series.steps import Step
-from clearwell.series.traces import Status, Trace, ends_alone, long_silence
+from clearwell.series.traces import MOST_MISDATED, Status, Trace, long_silence
 
 _LEAST_KEPT, _MOST_KEPT = 2000, 20_000  # steps; the checks and the slowest running means look back about as far
 _CYCLES_KEPT = 50
@@ -35,7 +35,7 @@ class KeptTrace(Stored):
 class Memory(Stored):
     """The readings have the status that their file gave them, and are checked again with those that follow."""
 
-    utc_offset: int | None  # of their standard time, in seconds; None where they had no zone
+    utc_offset: int | None  # of their standard time, in seconds; None where it is not known
     traces: dict[str, KeptTrace]
     neighbours: dict[str, KeptTrace]
 
@@ -48,7 +48,7 @@ class Memory(Stored):
 
         time = read.standard_time
         return cls(
-            utc_offset=round(time.ahead.total_seconds()) if time.zone else None,
+            utc_offset=None if time.ahead is None else round(time.ahead.total_seconds()),
             traces=kept([read.target.name, *inputs], read.traces, checked.traces),
             neighbours=kept(stations, read.neighbours, checked.neighbours),
         )
@@ -57,18 +57,12 @@ class Memory(Stored):
     def ahead_of_utc(self) -> timedelta | None:
         return None if self.utc_offset is None else timedelta(seconds=self.utc_offset)
 
-    def last_time(self, name: str) -> np.datetime64:
-        """Of the column's last reading, unless that stands alone and may have been misdated."""
-        times = self.traces[name].trace.times
-        return times[-2] if ends_alone(times) else times[-1]
-
     def before(self, new: Observations) -> Observations:
         """The new readings, with those remembered from the times that they do not cover."""
-        traces = {name: _merged(kept.trace, new.traces.get(name), new.row_times) for name, kept in self.traces.items()}
+        traces = {name: _merged(kept.trace, new.traces.get(name)) for name, kept in self.traces.items()}
         neighbours = dict(new.neighbours)
         for station, kept in self.neighbours.items():
-            theirs = new.neighbours.get(station)
-            neighbours[station] = kept.trace if theirs is None else _merged(kept.trace, theirs, theirs.times)
+            neighbours[station] = _merged(kept.trace, new.neighbours.get(station))
         return replace(new, traces=new.traces | traces, neighbours=neighbours)
 
 
@@ -82,20 +76,28 @@ def _recent(read: Trace, checked: Trace, step: Step) -> Trace:
         return read.take(slice(-count, None))
     period = np.searchsorted(ends, np.arange(len(read)))
     first_as_read = min(max(len(ends) - _PERIODS_AS_READ, 0), period[-min(_LEAST_KEPT, len(read))])
-    means = slot_means(period, checked.sound_values, first_as_read)
+    means = slot_means(period, checked.to_average(period), first_as_read)
     older = Trace(read.times[ends[:first_as_read]], means, np.full(first_as_read, Status.PLAIN, np.uint8))
     return older.take(np.flatnonzero(~np.isnan(means))[-count:]).joined(read.take(period >= first_as_read))
 
 
-def _merged(remembered: Trace, new: Trace | None, covered: np.ndarray) -> Trace:
-    """A file speaks for the time between its rows, so a reading that was corrected or deleted there stays so."""
-    if new is None or not len(covered):
+def _merged(remembered: Trace, new: Trace | None) -> Trace:
+    """A file speaks for the time between its readings, so one that was corrected or deleted there stays so."""
+    if not new:
         return remembered
-    if ends_alone(remembered.times) and remembered.times[-1] > covered[-1]:  # its date has since been corrected
-        remembered = remembered.take(slice(-1))
-    following = np.searchsorted(covered, remembered.times)
-    later, earlier = covered[np.minimum(following, len(covered) - 1)], covered[np.maximum(following - 1, 0)]
-    is_between = (
-        (earlier < remembered.times) & (remembered.times < later) & (later - earlier <= long_silence(remembered.times))
-    )
-    return remembered.take(~is_between & (remembered.times != later)).joined(new)
+    remembered = _without_misdated(remembered, new.times[-1])
+    following = np.searchsorted(new.times, remembered.times)
+    later, earlier = new.times[np.minimum(following, len(new) - 1)], new.times[np.maximum(following - 1, 0)]
+    is_between = (earlier < remembered.times) & (remembered.times < later)
+    is_covered = (remembered.times == later) | (is_between & (later - earlier <= long_silence(remembered.times)))
+    return remembered.take(~is_covered).joined(new)
+
+
+def _without_misdated(remembered: Trace, end: np.datetime64) -> Trace:
+    """A few readings that lie well after the `end` of a newer file, with nothing between, were dated too late."""
+    count = int(np.searchsorted(remembered.times, end, side="right"))
+    if count < 2 or not 0 < len(remembered) - count <= MOST_MISDATED:
+        return remembered
+    longest_usual = np.quantile(np.diff(remembered.times[:count][-50:]).astype(float), 0.9)
+    is_far = (remembered.times[count] - end).astype(float) > longest_usual
+    return remembered.take(slice(count)) if is_far else remembered

@@ -6,7 +6,8 @@ from typing import Any, Self
 from clearwell.durations import Duration
 from clearwell.forecasting.forecaster import Forecaster
 from clearwell.forecasting.limit_options import LimitOption, LimitOptions, StandardOption
-from clearwell.forecasting.observing import Observer, Register, require_target
+from clearwell.forecasting.matching import columns_for, require_target
+from clearwell.forecasting.observing import Observer, Register
 from clearwell.forecasting.request import Names, Request, as_names, require_workers, targets_in
 from clearwell.forecasting.rereading import KeptCorrections
 from clearwell.forecasting.results import Forecast
@@ -54,11 +55,12 @@ class ForecastModel(Forecaster):
         samples = self.corrections.read(data)
         corrections = KeptCorrections.of(samples)
         request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed, now, corrections)
-        targets = targets_in(samples, as_names(target) or self.target)
-        require_target(self, targets)
+        if as_names(target):
+            require_target(self, samples, targets_in(samples, target))
+        name = columns_for(self, samples)[self.target].name
         observations = Observer(samples, request).for_model(station or None, self)
-        given = options.by_target(samples, targets).get(self.target)
-        own_limit = options.resolved(samples, self.target, given, observations.sample_type, self.limit)
+        given = options.by_target(samples, [name]).get(name)
+        own_limit = options.resolved(samples, name, given, observations.sample_type, self.limit)
         notes = samples.provenance + ignored_notes(self, samples, request, register is not None)
         result = forecast_again(self, observations, request, own_limit, notes)
         if save is not None:

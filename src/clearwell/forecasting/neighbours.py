@@ -10,7 +10,7 @@ from clearwell.learning.members import robust_ridge
 from clearwell.learning.scaling import Transform
 from clearwell.learning.stored import Stored
 from clearwell.series.grid import Series
-from clearwell.series.history import lagged, latest, smoothed
+from clearwell.series.history import lagged, latest, running_median, running_quantiles, smoothed
 from clearwell.series.interpolation import is_interpolated
 from clearwell.series.travel import surprises, travel_between
 
@@ -19,6 +19,7 @@ _LEAST_STRENGTH = 4  # standard errors; dozens of lags at dozens of stations are
 _LONGEST_TRAVEL = 5 * DAY
 _LEAST_GAIN = 0.005
 _MOST_ROWS, _OLDER = 6000, 0.6
+_SPAN = 6  # steps, over which a change is compared at two stations
 _LATE = 2  # steps without a reading, after which a neighbour is silent
 _LATELY, _LARGEST_SIGN = 100, 4
 
@@ -30,6 +31,8 @@ class Neighbour(Stored):
     steps: int  # its travel time
     transform: Transform
     factor: float  # brings its changes to the size of the target's
+    usual: tuple[float, float]  # the range of its level in the training rows
+    passed_on: float  # the share of a change there, in those units, that arrives
     ratio: float = 1.0  # of the held-out error with it to that without
 
     def _level(self, series: Series) -> np.ndarray:
@@ -48,9 +51,28 @@ class Neighbour(Stored):
 
     def path(self, series: Series, origins: np.ndarray, horizon: int) -> np.ndarray:
         """As [origin, step], the change that is on its way and will have arrived by each step."""
-        level, travel = self._level(series), max(self.steps, 1)
+        return self._arriving(self._level(series), origins, horizon)
+
+    def _arriving(self, level: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
+        travel = max(self.steps, 1)
         arriving = origins[:, None] - np.maximum(travel - np.arange(1, horizon + 1), 0)
         return np.nan_to_num(level[np.maximum(arriving, 0)] - lagged(level, travel)[origins, None])
+
+    def surge(self, series: Series, origins: np.ndarray, horizon: int) -> np.ndarray:
+        """As `path`, for the part of a rise that is higher than any in training. No trained member can follow that."""
+        excess = np.nan_to_num(np.maximum(self._level(series) - self.usual[1], 0))
+        return self.passed_on * self._arriving(excess, origins, horizon)
+
+    def brings(self, series: Series, own: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """At each slot, whether water beyond its usual range is on its way, that would take `own` past the `edges`."""
+        if not self.steps:
+            return np.zeros(len(own), bool)
+        level, window = self._level(series), self.steps + 1
+        before = lagged(running_median(level, 24), window)
+        lowest, highest = running_quantiles(level, window, (0, 1))
+        falls_past = (lowest < self.usual[0]) & (latest(own) + self.passed_on * (lowest - before) < edges[0])
+        rises_past = (highest > self.usual[1]) & (latest(own) + self.passed_on * (highest - before) > edges[1])
+        return falls_past | rises_past
 
     def signs(self, series: Series, own: np.ndarray) -> np.ndarray:
         """Its changes around the travel time, and how far it has left the target's `own`, as [slot, sign].
@@ -95,12 +117,26 @@ def _followed(history: Series, own: np.ndarray, horizon: int) -> list[Neighbour]
     for station, values in history.neighbours.items():
         travel = travel_between(surprises(values, cycle), ours, longest)
         if travel.strength >= _LEAST_STRENGTH and not is_interpolated(values):
-            transform = Transform.suited_to(values)
-            factor = _usual_change(own) / _usual_change(transform.apply(values))
-            neighbour = Neighbour(station=station, steps=travel.steps, transform=transform, factor=factor)
+            neighbour = _described(station, values, own, travel.steps)
             # One that leads is worth more than one that only shares the weather.
             found.append((travel.strength * (2 if travel.steps else 1), neighbour))
     return [neighbour for _strength, neighbour in sorted(found, key=lambda pair: -pair[0])[:_MOST_TRIED]]
+
+
+def _described(station: str, values: np.ndarray, own: np.ndarray, steps: int) -> Neighbour:
+    transform = Transform.suited_to(values)
+    factor = _usual_change(own) / _usual_change(transform.apply(values))
+    level = factor * transform.apply(values)
+    there, here = lagged(level - lagged(level, _SPAN), steps), own - lagged(own, _SPAN)
+    passed_on = np.nansum(there * here) / max(np.nansum(np.square(there[~np.isnan(here)])), 1e-30)
+    return Neighbour(
+        station=station,
+        steps=steps,
+        transform=transform,
+        factor=factor,
+        usual=(np.nanmin(level), np.nanmax(level)),
+        passed_on=np.clip(passed_on, 0, 2),
+    )
 
 
 def _usual_change(x: np.ndarray) -> float:

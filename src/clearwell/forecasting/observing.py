@@ -9,16 +9,16 @@ import pandas as pd
 
 from clearwell.errors import InputError
 from clearwell.forecasting.forecaster import Forecaster
+from clearwell.forecasting.matching import columns_for, require_same_water
 from clearwell.forecasting.request import Request
-from clearwell.messages import _, listed
+from clearwell.messages import _
 from clearwell.output import PathLike
-from clearwell.series.network import Network
+from clearwell.series.network import Network, times_read
 from clearwell.series.observations import Observations
 from clearwell.series.standard_time import StandardTime
 from clearwell.series.upstream import read_upstream
 from clearwell.tables import Samples
 from clearwell.tables.selection import numeric_column, one_series, parse_time
-from clearwell.tables.wording import sample_type_name
 from clearwell.water.headings import indicator_name
 
 Register: TypeAlias = PathLike | pd.DataFrame | None
@@ -43,13 +43,13 @@ class Observer:
         if column.name in ahead:
             raise InputError(_("{name} is the target. Take it out of `known_ahead`.", name=indicator_name(column.name)))
         chosen = one_series(self._of_station(station), column.name, station, self._request.sample_type)
-        own = Observations.of(chosen, column, StandardTime.of(chosen.table["time"]))
-        return self._in_network(own, self._network.candidates(own.station), ahead)
+        own = Observations.of(chosen, column, StandardTime.of(chosen))
+        return self._in_network(own, chosen, self._network.candidates(own.station), ahead)
 
     def for_model(self, station: str | None, model: Forecaster) -> Observations:
         """With the columns and neighbours that the model uses. Its own station may have no rows at all."""
-        column = numeric_column(self._samples, model.target)
-        _require_columns(model, self._samples)
+        columns = columns_for(model, self._samples)
+        column, *inputs = columns.values()
         if station is None and len(self._rows) > 1:
             station = model.station
         if self._rows and station == model.station and station not in self._rows and model.memory:
@@ -57,13 +57,15 @@ class Observer:
         else:
             chosen = self._of_station(station)
             chosen = one_series(chosen, column.name, station, self._request.sample_type or _type_among(model, chosen))
-        standard_time = StandardTime.of(self._samples.table["time"] if chosen.table.empty else chosen.table["time"])
-        if standard_time.zone and model.memory and model.memory.ahead_of_utc is not None:
-            standard_time = replace(standard_time, ahead=model.memory.ahead_of_utc)
-        own = Observations.of(chosen, column, standard_time, model.input_names)
-        _require_same_water(model, own)
+        standard_time = StandardTime.of(self._samples if chosen.table.empty else chosen)
+        standard_time = standard_time.continuing(model.memory.ahead_of_utc if model.memory else None)
+        own = Observations.of(chosen, column, standard_time, [each.name for each in inputs])
+        require_same_water(model, own)
         own = replace(own, station=own.station or model.station, sample_type=own.sample_type or model.sample_type)
-        return self._in_network(own, model.neighbour_names, list(model.design.known_ahead))
+        own = self._in_network(
+            own, chosen, model.neighbour_names, [columns[name].name for name in model.design.known_ahead]
+        )
+        return own.renamed({column.name: name for name, column in columns.items()})
 
     def _of_station(self, station: str | None) -> Samples:
         """All the rows, unless the name is written just as in the table."""
@@ -71,13 +73,17 @@ class Observer:
             return self._samples
         return replace(self._samples, table=self._samples.table.iloc[self._rows[station]])
 
-    def _in_network(self, own: Observations, stations: list[str], known_ahead: list[str]) -> Observations:
-        times = [time for time in (self._now, self._newest(tuple(known_ahead))) if time is not None]
+    def _in_network(
+        self, own: Observations, chosen: Samples, stations: list[str], known_ahead: list[str]
+    ) -> Observations:
+        now = self._newest(tuple(known_ahead)) if self._now is None else self._now
         return replace(
             own,
+            row_times=np.unique(times_read(chosen.table, chosen.readings, known_ahead, own.standard_time)),
             neighbours=self._network.traces(stations, own.target.name, own.sample_type, own.standard_time),
             known_ahead=known_ahead,
-            now=max(map(own.standard_time.moment, times), default=None),
+            now=None if now is None else own.standard_time.moment(now),
+            is_now_given=self._now is not None,
         )
 
 
@@ -93,58 +99,3 @@ def given_time(now: Any, samples: Samples) -> pd.Timestamp | None:
 def _type_among(model: Forecaster, samples: Samples) -> str | None:
     has_it = "sample_type" in samples.table and np.any(samples.table["sample_type"] == model.sample_type)
     return model.sample_type if has_it else None
-
-
-def require_target(model: Forecaster, targets: list[str]) -> None:
-    if others := [name for name in targets if name != model.target]:
-        raise InputError(
-            _(
-                "The model forecasts {ours}, not {asked}. Change `target` or `model`.",
-                ours=indicator_name(model.target),
-                asked=listed(map(indicator_name, others)),
-            )
-        )
-
-
-def _require_columns(model: Forecaster, samples: Samples) -> None:
-    column = samples.column(model.target)
-    if column.measures:
-        require_target(model, [column.name])
-    if model.unit and column.unit and model.unit != column.unit:
-        raise InputError(
-            _(
-                "{file} has {name} in {unit}, and the model in {ours}. Correct it with `columns`, or fit again.",
-                file=samples.source,
-                name=indicator_name(column.name),
-                unit=column.unit,
-                ours=model.unit,
-            )
-        )
-    readings = samples.readings
-    if missing := [name for name in model.input_names if name not in readings]:
-        raise InputError(
-            _(
-                "{file} lacks columns that the model uses: {names}. Add them, or fit again without `model`.",
-                file=samples.source,
-                names=listed(map(indicator_name, missing)),
-            )
-        )
-
-
-def _require_same_water(model: Forecaster, own: Observations) -> None:
-    if model.station and own.station and model.station != own.station:
-        raise InputError(
-            _(
-                "The model was fitted to {ours}, not {asked}. Each station needs its own: change `station` or `model`.",
-                ours=model.station,
-                asked=own.station,
-            )
-        )
-    if model.sample_type and own.sample_type and model.sample_type != own.sample_type:
-        raise InputError(
-            _(
-                "The model was fitted to the sample type “{ours}”, not “{asked}”. Change `sample_type` or `model`.",
-                ours=sample_type_name(model.sample_type),
-                asked=sample_type_name(own.sample_type),
-            )
-        )

@@ -44,7 +44,10 @@ def fitted(checked: Observations, request: Request, history: Series, steps: int)
     if recipe and checked.known_ahead:
         raise InputError(_('The published recipes take no `known_ahead`. Leave it out, or use `recipe="auto"`.'))
     model = ForecastModel.fit(history, steps, request.seed, checked.known_ahead, recipe, checked.neighbours.values())
-    return model.model_copy(update={"waits": request.step is not None, "corrections": request.corrections})
+    units = {name: checked.columns[name].unit for name in model.input_names}
+    return model.model_copy(
+        update={"units": units, "waits": request.step is not None, "corrections": request.corrections}
+    )
 
 
 def interpolation_notes(history: Series) -> list[str]:

@@ -260,8 +260,8 @@ class Forecast(_OfSeries[Fitted]):
             }
         is_suspect = self.newest.is_doubted or self.newest.is_old or self.newest.is_alone
         return row | {
-            "last_time": time_text(self.history.index[-1]),
-            "last_reading": float(self.history.iloc[-1]),
+            "last_time": time_text(self.newest.shown[0]),
+            "last_reading": self.newest.shown[1],
             "worst_forecast": worst,
             "share_better_before": float((self.history > worst if falls else self.history < worst).mean()),
             "method": self.method,

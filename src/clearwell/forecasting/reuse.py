@@ -25,12 +25,15 @@ def forecast_again(
     model: Fitted, new: Observations, request: Request, limit: WarningLimit | None, notes: list[str]
 ) -> Forecast[Fitted]:
     _require_later_readings(model, new)
-    if model.memory:
-        observations = model.memory.before(new)
-        checked = used = observations.checked()
-    else:
-        observations, checked = new, new.checked()
-        used = _doubting_only_the_newest(checked)
+    observations = model.memory.before(new) if model.memory else new
+    checked = observations.checked()
+    used = checked if model.memory else _doubting_only_the_newest(checked)
+    if len(new.row_times) and new.row_times[-1] < observations.own.times.max(initial=new.row_times[-1]):
+        note = _(
+            "{file} ends before the newest readings that the model has seen; the forecast is from those.",
+            file=new.source,
+        )
+        notes = [*notes, note]
     series = on_grid(used, model.step, waits=model.waits)
     horizon = model.asked if request.horizon is None else request.steps(series)
     if horizon > model.horizon:
@@ -59,14 +62,10 @@ def _require_later_readings(model: Forecaster, new: Observations) -> None:
     if not len(new.row_times):
         return
     slots = np.unique(model.step.slots(new.own.times))
-    if model.memory:
-        is_earlier = new.row_times[-1] < model.memory.last_time(model.target)
-    else:
-        is_earlier = len(slots) > 0 and slots[-1] < model.trained_until
-    if is_earlier:
+    if model.step.slots(new.row_times[-1:])[0] < model.trained_until:
         raise InputError(
             _(
-                "{file} ends before the readings that the model has seen. Use newer readings, or fit again "
+                "{file} ends before the readings that the model was fitted to. Use newer readings, or fit again "
                 "without `model`.",
                 file=new.source,
             )

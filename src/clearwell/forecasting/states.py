@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clearwell.forecasting.limits import WarningLimit
-from clearwell.series.freshness import Newest, patience, stands_alone
+from clearwell.series.freshness import Newest, implausible_sides, patience, stands_alone
 from clearwell.series.grid import Series
 from clearwell.series.history import lagged, last_where
 from clearwell.series.traces import Status, is_doubted
@@ -18,6 +18,7 @@ State = Literal["warning", "watch", "unknown", "clear"]
 STATES: tuple[State, ...] = ("warning", "watch", "unknown", "clear")  # the worst first
 LEAST_ERRORS = 15  # with fewer past errors at a step, its chance is little more than a guess
 _MEDIAN_READINGS, _MOST_UNRESOLVED = 36, 0.25  # more such non-detects than this would carry a forecast over the limit
+_LEAPS_REMEMBERED = 12  # readings
 
 
 class Reason(IntEnum):
@@ -26,24 +27,30 @@ class Reason(IntEnum):
     SILENT = 0
     CONFIRMED = 1
     FAULTY = 2
-    LIKELY = 3
-    ALARMING = 4
-    UNRESOLVED = 5
-    RAISED = 6
-    DOUBTED = 7
-    TOO_FEW = 8
-    UNCHANGING = 9
-    CALM = 10
+    IMPLAUSIBLE = 3
+    LIKELY = 4
+    ALARMING = 5
+    UPSTREAM = 6
+    UNRESOLVED = 7
+    RAISED = 8
+    RECURRING = 9
+    DOUBTED = 10
+    TOO_FEW = 11
+    UNCHANGING = 12
+    CALM = 13
 
 
 STATE_OF: dict[Reason, State] = {
     Reason.SILENT: "unknown",
     Reason.CONFIRMED: "warning",
     Reason.FAULTY: "unknown",
+    Reason.IMPLAUSIBLE: "unknown",
     Reason.LIKELY: "warning",
     Reason.ALARMING: "watch",
+    Reason.UPSTREAM: "watch",
     Reason.UNRESOLVED: "unknown",
     Reason.RAISED: "watch",
+    Reason.RECURRING: "watch",
     Reason.DOUBTED: "unknown",
     Reason.TOO_FEW: "unknown",
     Reason.UNCHANGING: "unknown",
@@ -76,11 +83,17 @@ class Chances:
 
 
 def reasons_at(
-    series: Series, limit: WarningLimit, slots: np.ndarray, chances: Chances, newest: Newest | None = None
+    series: Series,
+    limit: WarningLimit,
+    slots: np.ndarray,
+    chances: Chances,
+    is_coming: np.ndarray,
+    newest: Newest | None = None,
 ) -> np.ndarray:
     """The reason at each of `slots`, which are among those read, from the readings up to it.
 
-    Each is judged as it is read; with `newest`, the last is judged as it stands now.
+    A crossing `is_coming` where a neighbour has seen it. Each is judged as it is read;
+    with `newest`, the last is judged as it stands now.
     """
     read = _Read(series, limit)
     at = np.searchsorted(series.read_slots, slots)
@@ -91,16 +104,23 @@ def reasons_at(
         is_old, is_silent = slots - series.read_slots[sound] > patience(series)[at], np.zeros(len(slots), bool)
     is_doubted_now, is_alone, is_unresolved = read.is_doubted[at], stands_alone(series)[at], read.is_unresolved[at]
     # A broken sensor or a mistyped date does not end a crossing that sound readings had confirmed.
-    is_confirmed = read.confirms[sound] & (~is_old | read.reads_beyond[at])
+    is_confirmed = (read.confirms[sound] & ~is_old) | (read.is_beyond[sound] & read.reads_beyond[at])
     is_confirmed |= is_alone & read.confirms[read.last_sound[at - 1]]
+    is_alarming = read.is_alarming[at]
+    if newest and (period := series.last_period):
+        is_confirmed |= limit.crossed(period.latest).all() and not limit.crossed(np.array(period[1:])).any()
+        is_alarming |= newest.is_single and limit.crossed(period.latest[-1])
     holds = {
         Reason.SILENT: is_silent,
         Reason.CONFIRMED: is_confirmed,
-        Reason.FAULTY: is_old,
-        Reason.LIKELY: chances.is_likely & ~is_unresolved,
-        Reason.ALARMING: read.is_alarming[at],
+        Reason.FAULTY: is_old & ~read.may_be_real[at],
+        Reason.IMPLAUSIBLE: read.is_suspect[sound] & ~is_alarming,
+        Reason.LIKELY: chances.is_likely & ~is_unresolved & ~is_old,
+        Reason.ALARMING: is_alarming,
+        Reason.UPSTREAM: is_coming,
         Reason.UNRESOLVED: is_unresolved,
         Reason.RAISED: chances.is_raised,
+        Reason.RECURRING: read.keeps_leaping[at],
         Reason.DOUBTED: is_doubted_now | is_alone,
         Reason.TOO_FEW: ~chances.is_sure,
         Reason.UNCHANGING: read.has_never_moved[at],
@@ -116,6 +136,7 @@ class _Read:
         is_sound, is_jump = ~np.isnan(value), status == Status.JUMP
         straddles = _straddles(limit, as_read, status)
         is_beyond = limit.crossed(value) & ~straddles
+        self.is_beyond = is_beyond
         self.is_doubted = is_doubted(status)
         self.last_sound = last_where(is_sound)
         self.reads_beyond = self.is_doubted & (status != Status.MAINTENANCE) & limit.crossed(as_read)
@@ -125,8 +146,12 @@ class _Read:
 
         before = value[self.last_sound]
         leaps_toward = is_jump & limit.crossed(before + 2 * (as_read - before))  # half the way or more
-        self.is_alarming = is_beyond[self.last_sound] | self.reads_beyond | leaps_toward
-        self.is_alarming[-1] |= limit.crossed(series.unfinished_extreme)
+        is_dead = np.isin(status, (Status.CODE, Status.ZERO)) & (lagged(status, 1) == status)
+        self.is_alarming = is_beyond[self.last_sound] | (self.reads_beyond & ~is_dead) | leaps_toward
+        self.may_be_real = (is_jump | (status == Status.MISDATED)) & (self.reads_beyond | leaps_toward)
+        leaps = np.cumsum((is_jump | (status == Status.ZERO)) & self.reads_beyond & ~is_dead)
+        self.keeps_leaping = leaps - np.nan_to_num(lagged(leaps, _LEAPS_REMEMBERED)) >= 2
+        self.is_suspect = is_suspect(series, limit)
 
         self.is_unresolved = straddles[self.last_sound]
         if straddles.any():
@@ -134,6 +159,12 @@ class _Read:
             self.is_unresolved |= misleading.to_numpy() >= _MOST_UNRESOLVED
         is_bound = (status == Status.BELOW) | (status == Status.ABOVE)
         self.has_never_moved = ~np.logical_or.accumulate(is_bound | (is_sound & (value != value[0])))
+
+
+def is_suspect(series: Series, limit: WarningLimit) -> np.ndarray:
+    """At each slot that was read, whether a dead sensor would give its value. A pollutant may rise by any amount."""
+    sides = implausible_sides(series)
+    return (sides < 0) | ((sides > 0) & limit.is_minimum)
 
 
 def _straddles(limit: WarningLimit, as_read: np.ndarray, status: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from clearwell.forecasting.limits import WarningLimit
-from clearwell.messages import _
+from clearwell.messages import _, ngettext
 from clearwell.series.history import last_where, running_quantiles
 from clearwell.series.steps import Step
 
@@ -80,22 +80,15 @@ class TrackRecord:
             return _("Such warnings are untested here: there are too few held-out readings inside the limit.")
         if not self.crossings:
             told = _("No crossing began in the held-out readings, so it is not known how early one would be told.")
-        elif not self.told:
-            told = _("On held-out readings, no watch or warning came before any of {n:,} crossings.", n=self.crossings)
-        elif step is None:
-            told = _(
-                "On held-out readings, a watch or a warning came before {told:,} of {n:,} crossings.",
-                told=self.told,
-                n=self.crossings,
-            )
         else:
-            told = _(
-                "On held-out readings, a watch or a warning came before {told:,} of {n:,} crossings, "
-                "about {lead} ahead.",
+            told = ngettext(
+                "On held-out readings, a watch or a warning came before {told:,} of {n} crossing.",
+                "On held-out readings, a watch or a warning came before {told:,} of {n} crossings.",
+                self.crossings,
                 told=self.told,
-                n=self.crossings,
-                lead=step.text(round(self.mean_lead_steps)),
             )
+        if self.told and step:
+            told += " " + _("It came about {lead} ahead.", lead=step.text(round(self.mean_lead_steps)))
         false = _(
             "False alarms: {false:,} of the {quiet:,} times when no crossing followed.",
             false=self.false_alarms,

@@ -4,19 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clearwell.series.history import last_where
+from clearwell.series.history import lagged, last_where
 from clearwell.series.traces import Status, Trace, is_doubted
 from clearwell.tables.described import Column
-from clearwell.water.indicators import indicators
+from clearwell.water.indicators import BAD_EITHER_WAY, LOW_IS_BAD, indicators
 
 _LEAST_EARLIER = 8  # readings, to know what is usual
-_CODES = (99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 65535)
+_CODES = (9.99, 9.999, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 65535)
 _CODE_LEAP = 3  # times the reading before; from nearer, an instrument may really have reached the top of its range
 _RARE_ZEROS = 0.02  # runs of zeros, for each other reading
 _ZEROS_RUNNING = 3
 _STANDS_OUT = 4  # times the change that it is measured against
 _LEAST_JUMP = 0.6  # of the reading before, so that a steady series may still move by a digit
-_REMEMBERED = 2000  # readings
+_REMEMBERED, _LATELY = 2000, 400  # readings
+_FREEZING = 0.5  # °C
 _LEAST_REPEATS = 5
 _USUAL_RESTS, _REMEMBERED_RESTS = 3, 50
 _LEAST_MOVES = 20  # earlier changes; a series that has never moved is not stuck
@@ -26,10 +27,19 @@ _CHANCE = 1e-6  # a run is doubted once the series would make it by itself less 
 def checked(trace: Trace, column: Column) -> Trace:
     """Set aside error codes, sudden zeros, stuck readings and unconfirmed jumps."""
     is_concentration = bool(column.holds and indicators()[column.holds].range[0] >= 0)
+    can_run_out = not is_concentration or column.holds in (*LOW_IS_BAD, *BAD_EITHER_WAY)
+
+    def is_usual_stop(x: np.ndarray) -> np.ndarray:
+        return can_run_out & recurring_zeros(x)
+
+    def may_rest(x: np.ndarray) -> np.ndarray:
+        """A pump stops, and a river freezes."""
+        return np.abs(x) <= _FREEZING if column.holds == "temp" else (x == 0) & (not is_concentration)
+
     tests: dict[Status, Callable[[Trace], np.ndarray]] = {
         Status.CODE: lambda left: codes(left.values),
-        Status.ZERO: lambda left: sudden_zeros(left.values, is_concentration),
-        Status.STUCK: lambda left: stuck(left) & (is_concentration | (left.values != 0)),
+        Status.ZERO: lambda left: sudden_zeros(left.values, is_concentration) & ~is_usual_stop(left.values),
+        Status.STUCK: lambda left: stuck(left) & ~may_rest(left.values),
         Status.JUMP: lambda left: jumps(left.values),
     }
     return _judged(trace, tests)
@@ -87,6 +97,12 @@ def sudden_zeros(x: np.ndarray, is_concentration: bool) -> np.ndarray:
         is_sudden |= x[before] > np.maximum(_STANDS_OUT * last_digit, 2 * _running_mean(size))[before]
         is_sudden |= np.arange(len(x)) - before >= _ZEROS_RUNNING
     return is_zero & is_sudden & (others >= _LEAST_EARLIER) & (earlier_runs <= _RARE_ZEROS * others)
+
+
+def recurring_zeros(x: np.ndarray) -> np.ndarray:
+    """Whether zeros have lately come and gone twice before, as when a pump stops every night."""
+    runs = np.cumsum((x == 0) & ~np.r_[False, x[:-1] == 0])
+    return runs - np.nan_to_num(lagged(runs, _LATELY)) > 2
 
 
 def stuck(trace: Trace) -> np.ndarray:

@@ -11,11 +11,13 @@ from clearwell.durations import HOUR
 from clearwell.listings import number_text, time_text
 from clearwell.messages import _
 from clearwell.series.grid import Series
-from clearwell.series.history import running_quantiles
+from clearwell.series.history import last_where, running_quantiles
 from clearwell.series.traces import Status, is_doubted, long_silence
 
 _DELIVERY = 3 * HOUR  # readings taken every minute are seldom handed over as often
 _GAPS_REMEMBERED = 50
+_FEW_GAPS = 5  # times the shortest; a gap under that is never a long silence
+_VALUES_REMEMBERED, _FAR_UNDER, _FAR_OVER = 1000, 8, 4
 
 
 def patience(series: Series) -> np.ndarray:
@@ -29,9 +31,25 @@ def stands_alone(series: Series) -> np.ndarray:
     """At each of `read_slots`, whether it is the first after a long silence. A mistyped date looks the same."""
     times = series.read_at[series.read_slots]
     is_alone = np.zeros(len(times), bool)
-    for at in np.flatnonzero(np.diff(times) > long_silence(times[:1])) + 1:
-        is_alone[at] = times[at] - times[at - 1] > long_silence(times[: at + 1])
+    gaps = np.diff(times, prepend=times[0])
+    for at in np.flatnonzero(gaps > _FEW_GAPS * np.minimum.accumulate(np.r_[gaps[1:2], gaps[1:]])):
+        has_recurred = np.count_nonzero(gaps[max(at - 1000, 0) : at] > 0.7 * gaps[at]) >= 2
+        is_alone[at] = not has_recurred and gaps[at] > long_silence(times[: at + 1])
     return is_alone
+
+
+def implausible_sides(series: Series) -> np.ndarray:
+    """At each of `read_slots`: -1 for a value that is a small part of the series' usual low, 1 for many times its high.
+
+    A leap to such a value is confirmed by the next reading, but a dead sensor would confirm it too.
+    """
+    values = series.values[series.read_slots]
+    low, high = running_quantiles(values, _VALUES_REMEMBERED, (0.1, 0.9), least=20)
+    is_measured = (series.status[series.read_slots] != Status.BELOW) & (low > 0)
+    sides = np.select([is_measured & (values < low / _FAR_UNDER), is_measured & (values > _FAR_OVER * high)], [-1, 1])
+    before = values[last_where((sides == 0) & ~np.isnan(values))]
+    came_at_once = (before > low / 2) & (before < 2 * high)  # real water gets there by degrees
+    return sides * came_at_once
 
 
 @dataclass(frozen=True)
@@ -47,6 +65,7 @@ class Newest:
     is_old: bool  # the last sound one
     is_silent: bool  # not even a faulty reading is recent
     is_alone: bool
+    is_single: bool  # it is one of several readings that are averaged, and lies outside those of the periods before
 
     @classmethod
     def of(cls, series: Series, now: np.datetime64 | None, reach: int) -> Self:
@@ -54,7 +73,7 @@ class Newest:
         last, sound = series.read_slots[-1], series.origins[-1]
         now = series.read_at[last] if now is None else max(now, series.read_at[last])
         position = int(series.step.slots(np.array([now]))[0]) - series.first_slot
-        allowed = patience(series)[-1]
+        allowed, period = patience(series)[-1], series.last_period
         is_old = bool(position - sound > min(allowed, reach))
         times = series.standard_time.to_local(np.array([series.read_at[last], series.read_at[sound], now]))
         return cls(
@@ -67,6 +86,7 @@ class Newest:
             is_old=is_old,
             is_silent=is_old and bool(position - last > allowed or not is_doubted(series.status[last])),
             is_alone=bool(stands_alone(series)[-1]),
+            is_single=bool(period and not period.lowest <= period.latest[-1] <= period.highest),
         )
 
     @property
@@ -74,11 +94,25 @@ class Newest:
         return bool(is_doubted(np.array(self.status)))
 
     @property
+    def shown(self) -> tuple[pd.Timestamp, float]:
+        """The reading to show where there is room for one: that which a person must look at."""
+        if (self.is_doubted or self.is_single) and not np.isnan(self.value):
+            return self.time, self.value
+        return self.sound_time, self.sound_value
+
+    @property
     def text(self) -> str:
         """The last reading and its time, and whatever is wrong with it."""
         sound = {"value": self._sound_value_text, "time": time_text(self.sound_time)}
         if self.is_doubted:
             texts = [self._doubt, _("The last sound one was {value} on {time}.", **sound)]
+        elif self.is_single:
+            single = _(
+                "The latest single reading was {value} on {time}.",
+                value=number_text(self.value),
+                time=time_text(self.time),
+            )
+            texts = [single, _("The last whole period's mean was {value}.", **sound)]
         else:
             texts = [_("The last reading was {value} on {time}.", **sound)]
         if self.is_old:
@@ -102,7 +136,7 @@ class Newest:
             Status.MAINTENANCE: _("The newest reading, of {time}, is marked as maintenance.", **blanks),
             Status.UNUSABLE: _("The newest reading, of {time}, is not a usable number.", **blanks),
             Status.MISDATED: _("The newest row has a date that may be mistyped; its reading is {value}.", **blanks),
-            Status.ZERO: _("The newest reading, of {time}, is a sudden zero, as from a dead sensor.", **blanks),
+            Status.ZERO: _("The newest reading, of {time}, is exactly zero, as from a dead sensor.", **blanks),
             Status.CODE: _("The newest reading, {value} on {time}, looks like an instrument's error code.", **blanks),
             Status.STUCK: _("The newest readings, up to {time}, are stuck at {value}.", **blanks),
             Status.JUMP: _("The newest reading, {value} on {time}, is a leap that no other has confirmed.", **blanks),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,14 @@ LEAST_READINGS = 5
 MAX_SLOTS = 1_000_000
 _WHOLE_PERIOD = 0.75  # of the usual number of readings
 _PERIODS_COMPARED = 7
+
+
+class LastPeriod(NamedTuple):
+    """Where readings are averaged, a mean must not hide the latest of them."""
+
+    latest: np.ndarray  # the last two sound readings
+    lowest: float  # of those in the periods before
+    highest: float
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Series:
     last_row: int  # the last slot in which anything was measured
     has_shared_slots: bool = False
     is_unfinished: bool = False  # the last period has too few readings yet to have a value
-    unfinished_extreme: float = np.nan  # its last reading, if the periods before had none so high, or so low
+    last_period: LastPeriod | None = None
 
     @cached_property
     def origins(self) -> np.ndarray:
@@ -57,6 +65,12 @@ class Series:
     def read_slots(self) -> np.ndarray:
         """The slots in which the target was read, whether or not the reading is believed."""
         return np.flatnonzero(~np.isnat(self.read_at))
+
+    @property
+    def in_doubt(self) -> np.ndarray:
+        """The readings that are set aside though the water may really be so; NaN elsewhere."""
+        may_be_real = np.isin(self.status, (Status.JUMP, Status.ZERO, Status.MISDATED))
+        return np.where(may_be_real, self.as_read, np.nan)
 
     def times(self, positions: np.ndarray) -> np.ndarray:
         """A reading's own time where there is one, or else the time that names the slot."""
@@ -75,6 +89,7 @@ class Series:
             others={name: values[:end] for name, values in self.others.items()},
             neighbours={name: values[:end] for name, values in self.neighbours.items()},
             last_row=min(self.last_row, end - 1),
+            last_period=None,
         )
 
 
@@ -98,8 +113,9 @@ def on_grid(observations: Observations, step: Step, *, waits: bool) -> Series:
     _refuse_absurd_grid(observations.source, step, last + 1, own.times)
     inputs = {name: trace for name, trace in observations.traces.items() if name != target.name and len(trace)}
     ends = {name: int(step.slots(trace.times[-1:])[0]) - first for name, trace in inputs.items()}
+    rows = (step.slots(observations.row_times[-1:]) - first).tolist()
     # What the other columns did long after the target stopped cannot matter, but must not stretch the grid.
-    size = min(max([last, *ends.values()]), last + 2000) + 1
+    size = min(max([last, *rows, *ends.values()]), last + 2000) + 1
 
     is_last = np.r_[slots[1:] != slots[:-1], True]
     read_at, as_read, status = (
@@ -119,12 +135,12 @@ def on_grid(observations: Observations, step: Step, *, waits: bool) -> Series:
     def as_dated(trace: Trace) -> np.ndarray:
         return slot_means(step.slots(trace.times) - first, trace.sound_values, size)
 
-    values, counts = slot_means(slots, own.sound_values, size), np.bincount(slots)
+    values, counts = slot_means(slots, own.to_average(slots), size), np.bincount(slots)
     is_unfinished = bool(waits and counts[last] < _WHOLE_PERIOD * _usual_count(counts))
     if is_unfinished:
         values[last] = np.nan
     _require_count(observations, int(np.count_nonzero(~np.isnan(values))), None)
-    last_row = max([last, *(end for name, end in ends.items() if name not in known_ahead)])
+    last_row = max([last, *rows, *(end for name, end in ends.items() if name not in known_ahead)])
     return Series(
         source=observations.source,
         station=observations.station,
@@ -146,7 +162,7 @@ def on_grid(observations: Observations, step: Step, *, waits: bool) -> Series:
         last_row=last_row - 1 if is_unfinished and last_row == last else last_row,
         has_shared_slots=bool(np.bincount(slots[own.status != Status.MISDATED]).max() > 1),
         is_unfinished=is_unfinished,
-        unfinished_extreme=_extreme(own.sound_values, slots) if is_unfinished else np.nan,
+        last_period=_last_period(own.sound_values, slots) if waits and counts.max() > 1 else None,
     )
 
 
@@ -160,10 +176,11 @@ def _usual_count(counts: np.ndarray) -> float:
     return float(np.median(counts[counts > 0][-_PERIODS_COMPARED - 1 :]))
 
 
-def _extreme(values: np.ndarray, slots: np.ndarray) -> float:
+def _last_period(values: np.ndarray, slots: np.ndarray) -> LastPeriod | None:
     before = values[(slots < slots[-1]) & (slots >= slots[-1] - _PERIODS_COMPARED)]
-    is_usual = (before <= values[-1]).any() and (before >= values[-1]).any()
-    return np.nan if is_usual else float(values[-1])
+    if np.isnan(before).all():
+        return None
+    return LastPeriod(values[~np.isnan(values)][-2:], np.nanmin(before), np.nanmax(before))
 
 
 def _require_count(observations: Observations, count: int, before: pd.Timestamp | None) -> None:

@@ -92,14 +92,21 @@ class Network:
 
     def newest(self, known_ahead: Collection[str] = ()) -> pd.Timestamp | None:
         """The time of the newest reading anywhere. One mistyped date must not make all the others old."""
-        table, names = self._table, [name for name in self._samples.readings if name not in known_ahead]
-        is_read = np.zeros(len(table), bool)
-        for name in names:
-            is_read |= ~np.isnan(table[name].to_numpy(float))
-        is_read &= ~has_stray_date(table, names)
-        if not is_read.any():
+        standard_time = StandardTime.of(self._samples)
+        read = times_read(self._table, self._samples.readings, known_ahead, standard_time)
+        if not len(read):
             return None
-        standard_time = StandardTime.of(table["time"])
-        times, rows = np.unique(standard_time.from_local(table["time"])[is_read], return_counts=True)
+        times, rows = np.unique(read, return_counts=True)
         is_alone = rows[-1] == 1 and ends_alone(times)
         return standard_time.timestamp(times[-2] if is_alone else times[-1])
+
+
+def times_read(
+    table: pd.DataFrame, readings: list[str], known_ahead: Collection[str], standard_time: StandardTime
+) -> np.ndarray:
+    """Of the rows in which anything was measured, and whose date is not stray."""
+    names, is_read = [name for name in readings if name not in known_ahead], np.zeros(len(table), bool)
+    for name in names:
+        is_read |= ~np.isnan(table[name].to_numpy(float))
+    times = standard_time.from_local(table["time"])
+    return times[is_read & ~has_stray_date(table, names) & ~np.isnat(times)]

@@ -1,6 +1,6 @@
 """What was read at one station, and at the stations around it, before it is put on a grid."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -27,11 +27,12 @@ class Observations:
     target: Column
     columns: dict[str, Column]
     standard_time: StandardTime
-    row_times: np.ndarray  # sorted; a row may have no reading
     traces: dict[str, Trace]
     neighbours: dict[str, Trace] = field(default_factory=dict)
+    row_times: np.ndarray = field(default_factory=lambda: np.zeros(0, "datetime64[us]"))  # when any column was read
     known_ahead: list[str] = field(default_factory=list)  # the columns that have future rows
     now: np.datetime64 | None = None  # what its readings are old against
+    is_now_given: bool = False  # or else it is the time of the table's newest reading
 
     @classmethod
     def of(
@@ -53,13 +54,22 @@ class Observations:
             target=target,
             columns=columns,
             standard_time=standard_time,
-            row_times=np.unique(times),
             traces={name: Trace.of(table, name, times) for name in columns},
         )
 
     @property
     def own(self) -> Trace:
         return self.traces[self.target.name]
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        columns = {names[name]: column._replace(name=names[name]) for name, column in self.columns.items()}
+        return replace(
+            self,
+            target=columns[names[self.target.name]],
+            columns=columns,
+            traces={names[name]: trace for name, trace in self.traces.items()},
+            known_ahead=[names[name] for name in self.known_ahead],
+        )
 
     def until(self, time: np.datetime64) -> Self:
         traces, neighbours = (
@@ -68,17 +78,31 @@ class Observations:
         )
         return replace(self, row_times=self.row_times[self.row_times <= time], traces=traces, neighbours=neighbours)
 
+    def _dated_by_now(self) -> Self:
+        """Nothing is read in the future. A day's grace allows for a date with no clock, and for another time zone."""
+        if self.now is None or not self.is_now_given:
+            return self
+        latest = self.now + np.timedelta64(1, "D")
+        traces = {
+            name: trace if name in self.known_ahead else trace.misdated_after(latest)
+            for name, trace in self.traces.items()
+        }
+        neighbours = {station: trace.misdated_after(latest) for station, trace in self.neighbours.items()}
+        row_times = self.row_times[self.row_times <= latest]
+        return replace(self, row_times=row_times, traces=traces, neighbours=neighbours)
+
     def checked(self) -> Self:
         """With the readings that are not to be believed set aside. What is known ahead is taken as given."""
+        dated = self._dated_by_now()
         inputs = {
             name: trace if name in self.known_ahead else checked_as_input(trace, self.columns[name])
-            for name, trace in self.traces.items()
+            for name, trace in dated.traces.items()
             if name != self.target.name
         }
         return replace(
-            self,
-            traces={self.target.name: checked(self.own, self.target), **inputs},
-            neighbours={station: checked(trace, self.target) for station, trace in self.neighbours.items()},
+            dated,
+            traces={self.target.name: checked(dated.own, self.target), **inputs},
+            neighbours={station: checked(trace, self.target) for station, trace in dated.neighbours.items()},
         )
 
 

@@ -10,8 +10,9 @@ import pandas as pd
 from clearwell.tables.flags import LEFT_OUT, SUFFIX, Flags
 from clearwell.tables.stray_dates import STRAY_DATE
 
-_LONG_SILENCE = np.timedelta64(20, "D")  # less than a slip in the month
+_LONG_SILENCE = np.timedelta64(20, "h")  # less than a slip in the day
 _LONG_SILENCE_GAPS = 10
+MOST_MISDATED = 3
 
 
 class Status(IntEnum):
@@ -82,6 +83,24 @@ class Trace:
     @property
     def sound_values(self) -> np.ndarray:
         return np.where(is_doubted(self.status), np.nan, self.values)
+
+    def to_average(self, slots: np.ndarray) -> np.ndarray:
+        """The sound values, and each leap that the next reading confirms before their slot is over."""
+        values, x = self.sound_values, self.values
+        leaps = np.flatnonzero(self.status[1:-1] == Status.JUMP) + 1
+        stays = np.abs(values[leaps + 1] - x[leaps]) < np.abs(values[leaps + 1] - x[leaps - 1])
+        confirmed = leaps[stays & (slots[leaps + 1] == slots[leaps])]
+        values[confirmed] = x[confirmed]
+        return values
+
+    def misdated_after(self, time: np.datetime64) -> Self:
+        """With the few readings after `time` moved beside the last before it. Many would show `time` to be wrong."""
+        count = int(np.searchsorted(self.times, time, side="right"))
+        if count in (0, len(self)) or len(self) - count > MOST_MISDATED:
+            return self
+        times, status = self.times.copy(), self.status.copy()
+        times[count:], status[count:] = times[count - 1], Status.MISDATED
+        return type(self)(times, self.values, status)
 
 
 def has_stray_date(table: pd.DataFrame, names: list[str]) -> np.ndarray:

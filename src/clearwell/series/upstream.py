@@ -34,5 +34,8 @@ def read_upstream(register: PathLike | pd.DataFrame, samples: Samples) -> dict[s
                     name=strays[0],
                 )
             )
+        if squash(station) in map(squash, names):
+            place = row_place(source, row)
+            raise InputError(_("{place}: {name!r} cannot lie upstream of itself.", place=place, name=station))
         upstream.setdefault(squash(station), []).extend(map(squash, names))
     return upstream

@@ -179,6 +179,7 @@ def _on_one_clock(times: Times, station: pd.Series | None, account: Account) -> 
     ahead = ahead.where(rows["station"].isin(rows["station"][changing]), 0).to_numpy()
     if ahead.any():
         account.note(_("Daylight-saving times were moved to standard time."))
+    times.offsets = times.offsets - ahead
     return times.values - pd.to_timedelta(ahead, unit="h").as_unit("us")
 
 

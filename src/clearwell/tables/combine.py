@@ -69,6 +69,7 @@ def _on_one_clock(parts: list[Part], account: Account) -> None:
     for part in parts:
         if part.offset == max(offsets):
             part.table["time"] -= pd.Timedelta(hours=1)
+            part.offset = min(offsets)
     account.note(_("Daylight-saving times were moved to standard time."))
 
 

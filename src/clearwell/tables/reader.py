@@ -101,6 +101,8 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
     samples = Samples(table, source, columns, account.notes, account.skipped, parts[0].yearless, options)
     if len(orders := set().union(*(part.date_orders for part in parts))) == 1:
         samples.date_order = orders.pop()
+    if len(offsets := {part.offset for part in parts}) == 1:
+        samples.utc_offset = offsets.pop()
     never_zero = {column.name for column in columns if column.holds and indicators()[column.holds].range[0] >= 0}
     samples.table = table = flag_doubtful(table, samples.readings, never_zero)
     _flag_unsure_cod(samples, account)
