@@ -20,6 +20,7 @@ _LONGEST_TRAVEL = 5 * DAY
 _LEAST_GAIN = 0.005
 _MOST_ROWS, _OLDER = 6000, 0.6
 _SPAN = 6  # steps, over which a change is compared at two stations
+_MARGIN = 0.15  # of its range in training
 _LATE = 2  # steps without a reading, after which a neighbour is silent
 _LATELY, _LARGEST_SIGN = 100, 4
 
@@ -51,27 +52,37 @@ class Neighbour(Stored):
 
     def path(self, series: Series, origins: np.ndarray, horizon: int) -> np.ndarray:
         """As [origin, step], the change that is on its way and will have arrived by each step."""
-        return self._arriving(self._level(series), origins, horizon)
+        arrived, arriving = self._on_its_way(self._level(series), origins, horizon)
+        return np.nan_to_num(arriving - arrived)
 
-    def _arriving(self, level: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
+    def _on_its_way(self, level: np.ndarray, origins: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
+        """The level of the water that reaches the target at each origin, and at each of its steps."""
         travel = max(self.steps, 1)
         arriving = origins[:, None] - np.maximum(travel - np.arange(1, horizon + 1), 0)
-        return np.nan_to_num(level[np.maximum(arriving, 0)] - lagged(level, travel)[origins, None])
+        return lagged(level, travel)[origins, None], level[np.maximum(arriving, 0)]
+
+    def _familiar(self, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At each slot, the range that training has shown or that a new season has since crept to, with a margin."""
+        lowest, highest = (lagged(side, self.steps + _SPAN) for side in running_quantiles(level, _LATELY, (0, 1)))
+        margin = _MARGIN * (self.usual[1] - self.usual[0])
+        return np.fmin(lowest, self.usual[0]) - margin, np.fmax(highest, self.usual[1]) + margin
 
     def surge(self, series: Series, origins: np.ndarray, horizon: int) -> np.ndarray:
-        """As `path`, for the part of a rise that is higher than any in training. No trained member can follow that."""
-        excess = np.nan_to_num(np.maximum(self._level(series) - self.usual[1], 0))
-        return self.passed_on * self._arriving(excess, origins, horizon)
+        """As `path`, for the part of a rise that is higher than any before. No trained member can follow that."""
+        level = self._level(series)
+        arrived, arriving = self._on_its_way(level, origins, horizon)
+        ceiling = self._familiar(level)[1][origins, None]
+        return self.passed_on * np.nan_to_num(np.maximum(arriving, ceiling) - np.maximum(arrived, ceiling))
 
     def brings(self, series: Series, own: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        """At each slot, whether water beyond its usual range is on its way, that would take `own` past the `edges`."""
+        """At each slot, whether unfamiliar water is on its way that would take `own` past the `edges`."""
         if not self.steps:
             return np.zeros(len(own), bool)
         level, window = self._level(series), self.steps + 1
-        before = lagged(running_median(level, 24), window)
+        before, (floor, ceiling) = lagged(running_median(level, 24), window), self._familiar(level)
         lowest, highest = running_quantiles(level, window, (0, 1))
-        falls_past = (lowest < self.usual[0]) & (latest(own) + self.passed_on * (lowest - before) < edges[0])
-        rises_past = (highest > self.usual[1]) & (latest(own) + self.passed_on * (highest - before) > edges[1])
+        falls_past = (lowest < floor) & (latest(own) + self.passed_on * (lowest - before) < edges[0])
+        rises_past = (highest > ceiling) & (latest(own) + self.passed_on * (highest - before) > edges[1])
         return falls_past | rises_past
 
     def signs(self, series: Series, own: np.ndarray) -> np.ndarray:

@@ -22,11 +22,10 @@ _MOST_ROWS = 12_000
 _MOST_TARGETS = 300_000
 _MOST_STACKED_ROWS = 60_000
 _TREES: dict[str, Any] = {
-    "max_bin": 31,
+    "max_bin": 63,
     "bin_construct_sample_cnt": 4000,
     "bagging_fraction": 0.5,
     "bagging_freq": 2,
-    "feature_fraction": 0.3,
 }
 _SMOOTH_TREES = _TREES | {
     "objective": "huber",
@@ -35,14 +34,16 @@ _SMOOTH_TREES = _TREES | {
     "num_iterations": 140,
     "num_leaves": 31,
     "min_data_in_leaf": 30,
+    "feature_fraction": 0.6,
     "extra_trees": True,
 }
 _MEDIAN_TREES = _TREES | {
     "objective": "l1",
-    "learning_rate": 0.09,
-    "num_iterations": 90,
+    "learning_rate": 0.15,
+    "num_iterations": 50,
     "num_leaves": 24,
     "min_data_in_leaf": 60,
+    "feature_fraction": 0.3,
 }
 _ROWS_FOR_ROUNDS = 25_000  # more rows than this repay more rounds, in proportion
 # Trees that only fill the ledger take fewer and longer strides, for much the same errors.

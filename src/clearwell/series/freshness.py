@@ -48,7 +48,8 @@ def implausible_sides(series: Series) -> np.ndarray:
     is_measured = (series.status[series.read_slots] != Status.BELOW) & (low > 0)
     sides = np.select([is_measured & (values < low / _FAR_UNDER), is_measured & (values > _FAR_OVER * high)], [-1, 1])
     before = values[last_where((sides == 0) & ~np.isnan(values))]
-    came_at_once = (before > low / 2) & (before < 2 * high)  # real water gets there by degrees
+    # Real water gets there by degrees. Another column may be a flow, which runs dry from any low level.
+    came_at_once = (before > (low / 2 if series.target.holds else high / 4)) & (before < 2 * high)
     return sides * came_at_once
 
 
