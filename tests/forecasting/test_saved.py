@@ -225,3 +225,22 @@ def test_a_series_with_readings_and_no_model_is_left_out(folder):
     next(models.glob("B_do*")).unlink()
     assert clearwell.forecast(new, model=models).failed[["station", "target"]].to_numpy().tolist() == [["B", "do"]]
     assert clearwell.forecast(new.assign(do=new["do"].mask(new["station"] == "B")), model=models).state == "clear"
+
+
+def test_a_whole_file_dated_a_month_ahead_hides_no_later_spill(river):
+    table = polluted(river())
+    model = clearwell.forecast(table[:80], "codmn", 2, limit=6).model
+    slipped = table[80:86].assign(time=lambda rows: rows["time"] + pd.DateOffset(months=1))
+    with pytest.raises(InputError, match="up to 2024-04-26, later than `now`"):
+        model.predict(slipped, now="2024-03-26 20:00")
+    model = model.update(slipped)
+    with pytest.raises(InputError, match=r"has seen readings up to 2024-04-26.*give `now`"):
+        model.predict(table[86:])
+    result = model.predict(table[86:], now="2024-03-30 20:00")
+    assert (result.state, result.model.predict(table[89:]).facts["last_time"][:10]) == ("warning", "2024-03-30")
+
+
+def test_an_indicator_that_a_long_export_lacks_is_a_gap(station, fitted):
+    new = station.iloc[360:364].assign(turbidity=np.nan)
+    long = new.melt("time", var_name="parameter", value_name="value").dropna()
+    pd.testing.assert_frame_equal(fitted.model.predict(long).table, fitted.model.predict(new).table)

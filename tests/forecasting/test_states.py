@@ -77,7 +77,7 @@ def test_a_silent_analyser_is_unknown_and_one_missed_reading_is_not(river):
 
 
 def test_age_is_against_now_and_never_the_clock_by_itself(river):
-    states = [judged(river(), now=now)[0] for now in (None, "2024-03-01", "2024-03-31 09:00", "2024-04-09", "now")]
+    states = [judged(river(), now=now)[0] for now in (None, "2024-03-30", "2024-03-31 09:00", "2024-04-09", "now")]
     assert states == ["clear", "clear", "clear", "unknown", "unknown"]
     assert judged(river(), horizon=1, now="2024-04-01") == ("unknown", "silent")
     assert "That is old" in clearwell.forecast(river(), "codmn", now="2024-05-01").headline
@@ -298,6 +298,11 @@ def test_the_range_and_the_chance_allow_that_a_leap_was_real(river):
     assert (set(table["upper"]), table["p_any"].between(0.33, 0.4).all()) == ({40}, True)
 
 
+def test_the_picture_shows_a_reading_that_was_set_aside(river):
+    figure = clearwell.plot(clearwell.forecast(ending(river(), 40, 3.5, 999), "codmn", 3, limit=6))
+    assert [list(trace.y) for trace in figure.data if trace.name == "Set aside"] == [[40]]
+
+
 def test_leaps_beyond_the_limit_that_come_again_are_not_clear(river):
     assert judged(ending(river(), 40, 3.5, 45, 3.6)) == ("watch", "recurring")
 
@@ -315,3 +320,30 @@ def test_a_station_that_resumes_is_forecast_from_its_new_reading(river):
 def test_a_column_that_may_be_chlorine_is_asked_about_even_when_it_reads_low(river):
     with pytest.raises(InputError, match="which way is bad"):
         judged(river().assign(余氯=lambda table: table.pop("codmn") / 30), "余氯", limit=0.3)
+
+
+def test_two_single_readings_confirm_a_leap_within_a_day():
+    values = [*np.random.default_rng(0).normal(3.5, 0.1, 24 * 40).round(2), 9, 10]
+    assert judged(hourly(values), step="1d") == ("warning", "confirmed")
+
+
+def test_a_day_that_is_mostly_faulty_has_no_mean():
+    values = [*np.random.default_rng(0).normal(3.5, 0.1, 24 * 40 + 2).round(2), *[0] * 22]
+    assert clearwell.forecast(hourly(values), "codmn", step="1d").facts["last_time"] == "2024-02-09T23:00:00"
+
+
+@pytest.mark.parametrize("values", [[655.35] * 2, [3276.7] * 2, [9999, 9998, 9999]])
+def test_error_codes_have_many_spellings(river, values):
+    table = ending(river(), *values).rename(columns={"codmn": "turbidity"})
+    assert judged(table, "turbidity")[0] == "unknown"
+
+
+def test_an_error_code_is_no_forecast_of_rain(river):
+    table = ending(river().assign(rain=[0.0] * 88 + [99.9, 9999]), np.nan, np.nan)
+    assert judged(table, horizon=1, known_ahead="rain")[0] == "clear"
+    with pytest.raises(InputError, match="rain is in `known_ahead`, but has no value for 2024-03-30"):
+        judged(table, horizon=2, known_ahead="rain")
+
+
+def test_a_non_detect_with_no_figure_is_called_so(river):
+    assert "was a non-detect on" in clearwell.forecast(ending(river(), "未检出"), "codmn").headline

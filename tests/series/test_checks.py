@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clearwell.series.checks import checked, checked_as_input
+from clearwell.series.checks import checked, checked_for_codes
 from clearwell.series.interpolation import is_interpolated
 from clearwell.series.traces import Status, Trace
 from clearwell.series.travel import surprises, travel_between
@@ -65,7 +65,7 @@ def test_non_detects_are_never_stuck():
 
 
 def test_a_storm_in_an_unknown_input_is_believed():
-    assert not checked_as_input(trace([*calm(), 80, 0, 0, 0]), FLOW).status.any()
+    assert not checked_for_codes(trace([*calm(), 99.9, 0, 0, 0])).status.any()
 
 
 @pytest.mark.parametrize("seed", range(12))

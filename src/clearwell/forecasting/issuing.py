@@ -17,7 +17,7 @@ from clearwell.forecasting.ledger import BLEND, RECENT, Ensemble
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.results import Forecast, Skill
 from clearwell.forecasting.states import LEAST_ERRORS, STATE_OF, Chances, Reason, is_suspect, reasons_at
-from clearwell.forecasting.tabulating import next_steps_table, readings_of, table_by_origin
+from clearwell.forecasting.tabulating import next_steps_table, readings_of, set_aside_of, table_by_origin
 from clearwell.forecasting.track_record import Outcomes, TrackRecord, watch_levels
 from clearwell.listings import time_text
 from clearwell.messages import _
@@ -82,6 +82,7 @@ def forecast_from(
         method=method,
         weights=weights,
         newest=newest,
+        set_aside=set_aside_of(series),
         alert=alert,
         make_held_out=partial(
             table_by_origin, series, ensemble.ledger.slots[rows].astype(np.int64) - series.first_slot, held_out

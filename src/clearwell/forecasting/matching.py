@@ -1,5 +1,9 @@
 """Finding a saved model's columns in a new table, and refusing other water."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from clearwell.errors import InputError
 from clearwell.forecasting.forecaster import Forecaster
 from clearwell.messages import _, listed
@@ -11,13 +15,28 @@ from clearwell.tables.selection import numeric_column
 from clearwell.tables.wording import sample_type_name
 from clearwell.water.headers import parse_header
 from clearwell.water.headings import indicator_name
+from clearwell.water.indicators import indicators
 from clearwell.water.spelling import squash
+
+
+def target_for(model: Forecaster, samples: Samples) -> Column:
+    column = _found(model, samples, model.target) or samples.column(model.target)
+    require_target(model, samples, [column.name])
+    return numeric_column(samples, column.name)
+
+
+def with_absent_inputs(model: Forecaster, samples: Samples) -> Samples:
+    """A table of one value a row has no empty columns: a sensor that was out is simply not in it."""
+    if not samples.is_long:
+        return samples
+    absent = [name for name in model.input_names if _found(model, samples, name) is None]
+    columns = [Column(name, name, name if name in indicators() else None, is_reading=True) for name in absent]
+    table = samples.table.assign(**dict.fromkeys(absent, np.nan))
+    return replace(samples, table=table, columns=[*samples.columns, *columns])
 
 
 def columns_for(model: Forecaster, samples: Samples) -> dict[str, Column]:
     """The target's column and then the inputs', by the model's names for them."""
-    if _found(model, samples, model.target) is None:
-        require_target(model, samples, [samples.column(model.target).name])
     found = {name: _found(model, samples, name) for name in (model.target, *model.input_names)}
     if missing := [name for name, column in found.items() if column is None]:
         raise InputError(

@@ -59,11 +59,15 @@ class Memory(Stored):
 
     def before(self, new: Observations) -> Observations:
         """The new readings, with those remembered from the times that they do not cover."""
-        traces = {name: _merged(kept.trace, new.traces.get(name)) for name, kept in self.traces.items()}
-        neighbours = dict(new.neighbours)
-        for station, kept in self.neighbours.items():
-            neighbours[station] = _merged(kept.trace, new.neighbours.get(station))
-        return replace(new, traces=new.traces | traces, neighbours=neighbours)
+        latest = new.latest_possible
+        traces = {
+            name: _merged(kept.trace, new.traces.get(name), None if name in new.known_ahead else latest)
+            for name, kept in self.traces.items()
+        }
+        neighbours = {
+            name: _merged(kept.trace, new.neighbours.get(name), latest) for name, kept in self.neighbours.items()
+        }
+        return replace(new, traces=new.traces | traces, neighbours=new.neighbours | neighbours)
 
 
 def _recent(read: Trace, checked: Trace, step: Step) -> Trace:
@@ -81,11 +85,14 @@ def _recent(read: Trace, checked: Trace, step: Step) -> Trace:
     return older.take(np.flatnonzero(~np.isnan(means))[-count:]).joined(read.take(period >= first_as_read))
 
 
-def _merged(remembered: Trace, new: Trace | None) -> Trace:
+def _merged(remembered: Trace, new: Trace | None, latest_possible: np.datetime64 | None) -> Trace:
     """A file speaks for the time between its readings, so one that was corrected or deleted there stays so."""
     if not new:
         return remembered
-    remembered = _without_misdated(remembered, new.times[-1])
+    if latest_possible is not None and new.times[-1] <= latest_possible:
+        remembered = remembered.take(remembered.times <= latest_possible)
+    if 0 < (beyond := count_beyond_gap(remembered, new.times[-1])) <= MOST_MISDATED:
+        remembered = remembered.take(slice(-beyond))
     following = np.searchsorted(new.times, remembered.times)
     later, earlier = new.times[np.minimum(following, len(new) - 1)], new.times[np.maximum(following - 1, 0)]
     is_between = (earlier < remembered.times) & (remembered.times < later)
@@ -93,11 +100,10 @@ def _merged(remembered: Trace, new: Trace | None) -> Trace:
     return remembered.take(~is_covered).joined(new)
 
 
-def _without_misdated(remembered: Trace, end: np.datetime64) -> Trace:
-    """A few readings that lie well after the `end` of a newer file, with nothing between, were dated too late."""
-    count = int(np.searchsorted(remembered.times, end, side="right"))
-    if count < 2 or not 0 < len(remembered) - count <= MOST_MISDATED:
-        return remembered
-    longest_usual = np.quantile(np.diff(remembered.times[:count][-50:]).astype(float), 0.9)
-    is_far = (remembered.times[count] - end).astype(float) > longest_usual
-    return remembered.take(slice(count)) if is_far else remembered
+def count_beyond_gap(trace: Trace, end: np.datetime64) -> int:
+    """How many readings lie well after the `end` of a newer file, with nothing between. They were dated too late."""
+    count = int(np.searchsorted(trace.times, end, side="right"))
+    if count < 2 or count == len(trace):
+        return 0
+    longest_usual = np.quantile(np.diff(trace.times[:count][-50:]).astype(float), 0.9)
+    return len(trace) - count if (trace.times[count] - end).astype(float) > longest_usual else 0

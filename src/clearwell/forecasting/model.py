@@ -6,7 +6,7 @@ from typing import Any, Self
 from clearwell.durations import Duration
 from clearwell.forecasting.forecaster import Forecaster
 from clearwell.forecasting.limit_options import LimitOption, LimitOptions, StandardOption
-from clearwell.forecasting.matching import columns_for, require_target
+from clearwell.forecasting.matching import require_target, target_for
 from clearwell.forecasting.observing import Observer, Register
 from clearwell.forecasting.request import Names, Request, as_names, require_workers, targets_in
 from clearwell.forecasting.rereading import KeptCorrections
@@ -57,7 +57,7 @@ class ForecastModel(Forecaster):
         request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed, now, corrections)
         if as_names(target):
             require_target(self, samples, targets_in(samples, target))
-        name = columns_for(self, samples)[self.target].name
+        name = target_for(self, samples).name
         observations = Observer(samples, request).for_model(station or None, self)
         given = options.by_target(samples, [name]).get(name)
         own_limit = options.resolved(samples, name, given, observations.sample_type, self.limit)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from clearwell.errors import InputError
 from clearwell.forecasting.forecaster import Forecaster
-from clearwell.forecasting.matching import columns_for, require_same_water
+from clearwell.forecasting.matching import columns_for, require_same_water, target_for, with_absent_inputs
 from clearwell.forecasting.request import Request
 from clearwell.messages import _
 from clearwell.output import PathLike
@@ -48,8 +48,7 @@ class Observer:
 
     def for_model(self, station: str | None, model: Forecaster) -> Observations:
         """With the columns and neighbours that the model uses. Its own station may have no rows at all."""
-        columns = columns_for(model, self._samples)
-        column, *inputs = columns.values()
+        column = target_for(model, self._samples)
         if station is None and len(self._rows) > 1:
             station = model.station
         if self._rows and station == model.station and station not in self._rows and model.memory:
@@ -59,7 +58,9 @@ class Observer:
             chosen = one_series(chosen, column.name, station, self._request.sample_type or _type_among(model, chosen))
         standard_time = StandardTime.of(self._samples if chosen.table.empty else chosen)
         standard_time = standard_time.continuing(model.memory.ahead_of_utc if model.memory else None)
-        own = Observations.of(chosen, column, standard_time, [each.name for each in inputs])
+        chosen = with_absent_inputs(model, chosen)
+        columns = columns_for(model, chosen)
+        own = Observations.of(chosen, column, standard_time, [each.name for each in columns.values()])
         require_same_water(model, own)
         own = replace(own, station=own.station or model.station, sample_type=own.sample_type or model.sample_type)
         own = self._in_network(
@@ -77,7 +78,7 @@ class Observer:
         self, own: Observations, chosen: Samples, stations: list[str], known_ahead: list[str]
     ) -> Observations:
         now = self._newest(tuple(known_ahead)) if self._now is None else self._now
-        return replace(
+        observations = replace(
             own,
             row_times=np.unique(times_read(chosen.table, chosen.readings, known_ahead, own.standard_time)),
             neighbours=self._network.traces(stations, own.target.name, own.sample_type, own.standard_time),
@@ -85,6 +86,8 @@ class Observer:
             now=None if now is None else own.standard_time.moment(now),
             is_now_given=self._now is not None,
         )
+        observations.require_dates_by_now()
+        return observations
 
 
 def given_time(now: Any, samples: Samples) -> pd.Timestamp | None:

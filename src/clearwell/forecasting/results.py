@@ -144,6 +144,7 @@ class Forecast(_OfSeries[Fitted]):
     method: str
     weights: dict[str, float]
     newest: Newest
+    set_aside: pd.Series
     alert: Alert | None
     make_held_out: Callable[[], pd.DataFrame]
 

@@ -8,10 +8,11 @@ from clearwell.errors import InputError
 from clearwell.forecasting.forecaster import Fitted, Forecaster
 from clearwell.forecasting.issuing import forecast_from, grid_notes
 from clearwell.forecasting.limits import WarningLimit
-from clearwell.forecasting.memory import Memory
+from clearwell.forecasting.memory import Memory, count_beyond_gap
 from clearwell.forecasting.request import Request, as_names
 from clearwell.forecasting.results import Forecast
 from clearwell.learning.recipes import AUTO, recipe_named
+from clearwell.listings import time_text
 from clearwell.messages import _, listed
 from clearwell.parameters import parameter
 from clearwell.series.grid import on_grid
@@ -26,6 +27,7 @@ def forecast_again(
 ) -> Forecast[Fitted]:
     _require_later_readings(model, new)
     observations = model.memory.before(new) if model.memory else new
+    _require_no_later_run(new, observations)
     checked = observations.checked()
     used = checked if model.memory else _doubting_only_the_newest(checked)
     if len(new.row_times) and new.row_times[-1] < observations.own.times.max(initial=new.row_times[-1]):
@@ -76,6 +78,19 @@ def _require_later_readings(model: Forecaster, new: Observations) -> None:
                 "{file} is sampled less often than the model's step of {step}. Fit again without `model`.",
                 file=new.source,
                 step=model.step.text(),
+            )
+        )
+
+
+def _require_no_later_run(new: Observations, merged: Observations) -> None:
+    """The file may fill an old gap, or else a whole run of readings that the model took in was misdated."""
+    if len(new.own) and count_beyond_gap(merged.own, new.own.times[-1]):
+        raise InputError(
+            _(
+                "The model has seen readings up to {time}, long after {file} ends. If those were misdated, give `now` "
+                "and they are dropped; otherwise add the newest rows to the file.",
+                time=time_text(merged.standard_time.timestamp(merged.own.times[-1])),
+                file=new.source,
             )
         )
 

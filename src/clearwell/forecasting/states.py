@@ -95,7 +95,7 @@ def reasons_at(
     A crossing `is_coming` where a neighbour has seen it. Each is judged as it is read;
     with `newest`, the last is judged as it stands now.
     """
-    read = _Read(series, limit)
+    read = _Evidence(series, limit)
     at = np.searchsorted(series.read_slots, slots)
     sound = read.last_sound[at]
     if newest:
@@ -128,7 +128,7 @@ def reasons_at(
     return np.select(list(holds.values()), list(holds), Reason.CALM)
 
 
-class _Read:
+class _Evidence:
     """What the readings say of the limit, at each slot that was read."""
 
     def __init__(self, series: Series, limit: WarningLimit) -> None:

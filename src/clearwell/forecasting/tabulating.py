@@ -6,11 +6,18 @@ import pandas as pd
 from clearwell.forecasting.issued import Issued
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.series.grid import Series
+from clearwell.series.traces import Status, is_doubted
 
 
 def readings_of(series: Series) -> pd.Series:
     times = series.standard_time.to_local(series.read_at[series.origins])
     return pd.Series(series.values[series.origins], times, name=series.target.name)
+
+
+def set_aside_of(series: Series) -> pd.Series:
+    """The readings that are not believed, but for error codes, which are no level."""
+    rows = np.flatnonzero(is_doubted(series.status) & (series.status != Status.CODE) & ~np.isnan(series.as_read))
+    return pd.Series(series.as_read[rows], series.standard_time.to_local(series.read_at[rows]))
 
 
 def issued_table(

@@ -21,7 +21,9 @@ def figures(result: Forecast[ForecastModel]) -> list[go.Figure]:
     add_line(ahead, recent.index, recent, _("Readings"), INK)
     history = new_figure(_("Whole history"), y=result.label, height=300)
     add_line(history, result.history.index, result.history, _("Readings"), INK)
-    for figure in (ahead, history):
+    for figure, since in ((ahead, recent.index[0]), (history, result.history.index[0])):
+        if len(doubted := result.set_aside[result.set_aside.index >= since]):
+            add_line(figure, doubted.index, doubted, _("Set aside"), ORANGE, mode="markers")
         add_limits(figure, limit)
     made = [ahead, history, record_figure(result.held_out, result.label, result.model.step.text(), 1)]
     members = result.model.members

@@ -10,7 +10,10 @@ from clearwell.tables.described import Column
 from clearwell.water.indicators import BAD_EITHER_WAY, LOW_IS_BAD, indicators
 
 _LEAST_EARLIER = 8  # readings, to know what is usual
-_CODES = (9.99, 9.999, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 65535)
+# All nines, and the top of a 16-bit register, wherever the decimal point is put.
+_CODES = np.unique([digits / 10**places for digits in (999, 9999, 99999, 999999, 32767, 65535) for places in range(4)])
+_LEAST_CODE, _LEAST_CODE_OF_RAIN = 9.9, 900
+_CODE_WAVER = 2e-4  # a register's top may come through a converter a digit short
 _CODE_LEAP = 3  # times the reading before; from nearer, an instrument may really have reached the top of its range
 _RARE_ZEROS = 0.02  # runs of zeros, for each other reading
 _ZEROS_RUNNING = 3
@@ -37,7 +40,7 @@ def checked(trace: Trace, column: Column) -> Trace:
         return np.abs(x) <= _FREEZING if column.holds == "temp" else (x == 0) & (not is_concentration)
 
     tests: dict[Status, Callable[[Trace], np.ndarray]] = {
-        Status.CODE: lambda left: codes(left.values),
+        Status.CODE: lambda left: codes(left.values, _LEAST_CODE),
         Status.ZERO: lambda left: sudden_zeros(left.values, is_concentration) & ~is_usual_stop(left.values),
         Status.STUCK: lambda left: stuck(left) & ~may_rest(left.values),
         Status.JUMP: lambda left: jumps(left.values),
@@ -45,11 +48,9 @@ def checked(trace: Trace, column: Column) -> Trace:
     return _judged(trace, tests)
 
 
-def checked_as_input(trace: Trace, column: Column) -> Trace:
-    """A column that is no known indicator may be rain or a pump, whose zeros, repeats and jumps are real."""
-    if column.holds:
-        return checked(trace, column)
-    return _judged(trace, {Status.CODE: lambda left: codes(left.values)})
+def checked_for_codes(trace: Trace) -> Trace:
+    """For an input that may be rain or a pump, whose zeros, repeats and jumps are real."""
+    return _judged(trace, {Status.CODE: lambda left: codes(left.values, _LEAST_CODE_OF_RAIN)})
 
 
 def _judged(trace: Trace, tests: dict[Status, Callable[[Trace], np.ndarray]]) -> Trace:
@@ -71,15 +72,16 @@ def _is_bound(status: np.ndarray) -> np.ndarray:
     return (status == Status.BELOW) | (status == Status.ABOVE)
 
 
-def codes(x: np.ndarray) -> np.ndarray:
+def codes(x: np.ndarray, least: float) -> np.ndarray:
     """The numbers that instruments give for a fault, where they come from nowhere.
 
-    >>> codes(np.array([4, 999, 999, 600, 999])).tolist()
+    >>> codes(np.array([4, 999, 999, 600, 999]), least=10).tolist()
     [False, True, True, False, False]
     """
-    if x.max() < _CODES[0]:
+    if x.max() < least:
         return np.zeros(len(x), bool)
-    is_code = np.isin(x, _CODES)
+    next_code = _CODES[np.minimum(np.searchsorted(_CODES, x), len(_CODES) - 1)]
+    is_code = (x >= least) & (x <= next_code) & (x >= next_code * (1 - _CODE_WAVER))
     return is_code & (x > _CODE_LEAP * np.abs(x[last_where(~is_code)]))
 
 

@@ -125,7 +125,7 @@ class Newest:
     @property
     def _sound_value_text(self) -> str:
         if self.status == Status.BELOW and self.value == self.sound_value:
-            return f"<{2 * self.value:g}"
+            return f"<{2 * self.value:g}" if self.value else _("a non-detect")
         if self.status == Status.ABOVE and self.value == self.sound_value:
             return f">{self.value:g}"
         return number_text(self.sound_value)

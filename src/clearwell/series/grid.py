@@ -135,7 +135,8 @@ def on_grid(observations: Observations, step: Step, *, waits: bool) -> Series:
     def as_dated(trace: Trace) -> np.ndarray:
         return slot_means(step.slots(trace.times) - first, trace.sound_values, size)
 
-    values, counts = slot_means(slots, own.to_average(slots), size), np.bincount(slots)
+    believed = own.to_average(slots)
+    values, counts = slot_means(slots, believed, size), np.bincount(slots, ~np.isnan(believed))
     is_unfinished = bool(waits and counts[last] < _WHOLE_PERIOD * _usual_count(counts))
     if is_unfinished:
         values[last] = np.nan
@@ -162,7 +163,7 @@ def on_grid(observations: Observations, step: Step, *, waits: bool) -> Series:
         last_row=last_row - 1 if is_unfinished and last_row == last else last_row,
         has_shared_slots=bool(np.bincount(slots[own.status != Status.MISDATED]).max() > 1),
         is_unfinished=is_unfinished,
-        last_period=_last_period(own.sound_values, slots) if waits and counts.max() > 1 else None,
+        last_period=_last_period(believed, slots) if waits and counts.max() > 1 else None,
     )
 
 

@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from clearwell.durations import DAY
 from clearwell.errors import InputError
 from clearwell.listings import time_text
 from clearwell.messages import _, listed
-from clearwell.series.checks import checked, checked_as_input
+from clearwell.series.checks import checked, checked_for_codes
 from clearwell.series.standard_time import StandardTime
-from clearwell.series.traces import Trace, placed_times
+from clearwell.series.traces import MOST_MISDATED, Trace, placed_times
 from clearwell.tables import Samples
 from clearwell.tables.described import Column
 
@@ -78,11 +79,27 @@ class Observations:
         )
         return replace(self, row_times=self.row_times[self.row_times <= time], traces=traces, neighbours=neighbours)
 
-    def _dated_by_now(self) -> Self:
+    @property
+    def latest_possible(self) -> np.datetime64 | None:
         """Nothing is read in the future. A day's grace allows for a date with no clock, and for another time zone."""
         if self.now is None or not self.is_now_given:
+            return None
+        return self.now + np.timedelta64(DAY - 1, "s")
+
+    def require_dates_by_now(self) -> None:
+        """A slip in a row or two is set aside later. With more, either they are all misdated or `now` is wrong."""
+        if (latest := self.latest_possible) is not None and np.count_nonzero(self.own.times > latest) > MOST_MISDATED:
+            raise InputError(
+                _(
+                    "{file} has readings up to {time}, later than `now`. Correct their dates, or that.",
+                    file=self.source,
+                    time=time_text(self.standard_time.timestamp(self.own.times[-1])),
+                )
+            )
+
+    def _dated_by_now(self) -> Self:
+        if (latest := self.latest_possible) is None:
             return self
-        latest = self.now + np.timedelta64(1, "D")
         traces = {
             name: trace if name in self.known_ahead else trace.misdated_after(latest)
             for name, trace in self.traces.items()
@@ -91,11 +108,14 @@ class Observations:
         row_times = self.row_times[self.row_times <= latest]
         return replace(self, row_times=row_times, traces=traces, neighbours=neighbours)
 
+    def _is_sensor(self, name: str) -> bool:
+        return bool(self.columns[name].holds) and name not in self.known_ahead
+
     def checked(self) -> Self:
-        """With the readings that are not to be believed set aside. What is known ahead is taken as given."""
+        """With the readings that are not to be believed set aside."""
         dated = self._dated_by_now()
         inputs = {
-            name: trace if name in self.known_ahead else checked_as_input(trace, self.columns[name])
+            name: checked(trace, self.columns[name]) if self._is_sensor(name) else checked_for_codes(trace)
             for name, trace in dated.traces.items()
             if name != self.target.name
         }

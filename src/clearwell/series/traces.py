@@ -94,9 +94,9 @@ class Trace:
         return values
 
     def misdated_after(self, time: np.datetime64) -> Self:
-        """With the few readings after `time` moved beside the last before it. Many would show `time` to be wrong."""
+        """With the readings after `time` moved beside the last before it."""
         count = int(np.searchsorted(self.times, time, side="right"))
-        if count in (0, len(self)) or len(self) - count > MOST_MISDATED:
+        if count in (0, len(self)):
             return self
         times, status = self.times.copy(), self.status.copy()
         times[count:], status[count:] = times[count - 1], Status.MISDATED
