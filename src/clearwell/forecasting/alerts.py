@@ -1,6 +1,7 @@
 """One forecast's state, in words."""
 
 from dataclasses import dataclass
+from math import isnan
 from typing import Literal
 
 import pandas as pd
@@ -18,7 +19,6 @@ _VERDICTS: dict[State, Verdict] = {
     "unknown": "too little data",
     "clear": "unlikely",
 }
-_NO_CHANCE_KNOWN = (Reason.SILENT, Reason.FAULTY, Reason.IMPLAUSIBLE, Reason.UNRESOLVED, Reason.UNCHANGING)
 
 
 def state_names() -> dict[str, str]:
@@ -50,6 +50,8 @@ def chance_text(chance: float) -> str:
     >>> chance_text(0.002), chance_text(0.27), chance_text(0.998)
     ('under 1%', '27%', 'over 99%')
     """
+    if isnan(chance):
+        return _("not known")
     if chance < 0.01:
         return _("under 1%")
     if chance > 0.99:
@@ -68,6 +70,7 @@ class Alert:
     watch_level: float
     track_record: TrackRecord
     is_old: bool
+    is_unmeasured: bool  # its last result is only "over the limit", such as a detection where none is allowed
     is_suspect: bool  # its last sound reading is one that a dead sensor gives
     reads_beyond: bool  # its newest reading is set aside, but may be real, and is beyond the limit
     coming_from: list[str]  # the neighbours that have seen a crossing on its way
@@ -81,9 +84,14 @@ class Alert:
         return _VERDICTS[self.state]
 
     @property
+    def voids_chances(self) -> bool:
+        """The forecast rests on figures that do not show where the water is."""
+        return self.is_unmeasured or self.reason in (Reason.UNRESOLVED, Reason.IMPLAUSIBLE)
+
+    @property
     def has_chance(self) -> bool:
         """From old, faulty or unresolved readings, a chance can be worked out but means nothing."""
-        return self.reason not in _NO_CHANCE_KNOWN and not self.is_old
+        return not (self.is_old or self.voids_chances or self.reason == Reason.UNCHANGING)
 
     @property
     def text(self) -> str:

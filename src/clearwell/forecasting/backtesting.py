@@ -85,7 +85,7 @@ def backtest_series(
     result.table["state"] = np.repeat(states, horizon)
     is_beyond = np.where(np.isnan(series.values), np.nan, limit.crossed(series.values))
     past_share = pd.Series(is_beyond).expanding().mean().to_numpy()[origins]
-    outcomes = Outcomes.of(limit, origins, _as_scored(series)[origins], observed)
+    outcomes = Outcomes.of(limit, origins, series.with_leaps[origins], observed)
     return replace(
         result,
         warning_scores=warning_scores(limit, result.table, result.last, np.repeat(past_share, horizon)),
@@ -110,14 +110,9 @@ def _issued_at(
     return issued.take(rows[:, None] - first, steps), levels
 
 
-def _as_scored(series: Series) -> np.ndarray:
-    """An unconfirmed leap may have been real, so a forecast answers for it."""
-    return np.where(np.isnan(series.values) & (series.status == Status.JUMP), series.as_read, series.values)
-
-
 def _observed(series: Series, origins: np.ndarray, horizon: int) -> np.ndarray:
     is_filled = series.status == Status.FILLED
-    observed = ahead(np.where(is_filled, np.nan, _as_scored(series)), origins, horizon)
+    observed = ahead(np.where(is_filled, np.nan, series.with_leaps), origins, horizon)
     # A filled reading was drawn toward a later one, so a forecast from it has had a look at the future.
     return np.where(is_filled[origins, None], np.nan, observed)
 
@@ -126,7 +121,7 @@ def _cautions(model: ForecastModel, series: Series, origins: np.ndarray, issued:
     texts, status = [], series.status[origins]
     if filled := np.count_nonzero(status == Status.FILLED):
         texts.append(_("Readings that were filled in along straight lines, and so not scored: {n:,}.", n=filled))
-    if faulty := np.count_nonzero(np.isnan(_as_scored(series)[origins])):
+    if faulty := np.count_nonzero(np.isnan(series.with_leaps[origins])):
         texts.append(_("Readings that were set aside as faulty, and so not scored: {n:,}.", n=faulty))
     used = {name: series.others[name] for name in model.input_names if name not in model.design.known_ahead}
     used |= {station: series.neighbours[station] for station in model.neighbour_names}

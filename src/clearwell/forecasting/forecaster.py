@@ -26,7 +26,7 @@ from clearwell.learning.recipes import Recipe
 from clearwell.learning.stored import StoredModel
 from clearwell.messages import _
 from clearwell.series.grid import Series
-from clearwell.series.history import ahead
+from clearwell.series.history import ahead, lagged, latest
 from clearwell.series.interpolation import resolution
 from clearwell.series.steps import Step
 from clearwell.series.traces import Trace
@@ -68,6 +68,7 @@ class Forecaster(StoredModel):
     sample_type: str | None = None
     units: dict[str, str] = Field(default_factory=dict)  # of the inputs
     waits: bool = False  # for a period to be whole, since the step was asked for and averages readings
+    follows_shifts: bool = False
     last_digit: float = 0  # of the readings, where it is coarse
     error_scale: ErrorScale | None = None  # without one, errors go by roughness alone
     limit: StoredLimit | None = None
@@ -101,6 +102,7 @@ class Forecaster(StoredModel):
             training_range=(values.min(), values.max()),
             bounds=bounds_of(history.target, values),
             days_seen=np.unique(day_of_year(history.times(origins))).tolist(),
+            follows_shifts=True,
             last_digit=0 if recipe else _coarse_digit(values),
             **learned._asdict(),
         )
@@ -144,8 +146,15 @@ class Forecaster(StoredModel):
             following_neighbours(ledger, kept, series, self.design),
             self.design.transform,
             trained=self.members.kind if self.members else "blend",
+            before=self._readings_before(series, ledger.slots),
             blended=self.record.blend[:kept] if self.record else None,
         )
+
+    def _readings_before(self, series: Series, slots: np.ndarray) -> np.ndarray | None:
+        if not self.follows_shifts:
+            return None
+        before = lagged(latest(self.design.transform.apply(series.with_leaps)), 1)
+        return before[np.maximum(slots - series.first_slot, 0).astype(np.int64)]
 
     def _with_outcomes(self, ledger: Ledger, series: Series) -> Ledger:
         """Fill in what has happened since the latest entries were made."""
@@ -160,7 +169,8 @@ class Forecaster(StoredModel):
         """An ensemble of the simple answers alone, which can reach any step."""
         origins = series.origins[-WINDOW:]
         answers = answers_at(series, self.design, None, origins, horizon)
-        return Ensemble(entries(series, self.design, None, origins, answers), self.design.transform)
+        ledger = entries(series, self.design, None, origins, answers)
+        return Ensemble(ledger, self.design.transform, before=self._readings_before(series, ledger.slots))
 
     def issue(self, ensemble: Ensemble, rows: np.ndarray, limit: WarningLimit | None, skip: int = 0) -> Issued:
         """Forecast at `rows` of the ledger, by the method chosen at each. `p_any` counts from after `skip` steps."""

@@ -25,6 +25,7 @@ from clearwell.series.freshness import Newest
 from clearwell.series.grid import Series
 from clearwell.series.history import ahead
 from clearwell.series.steps import MAX_HORIZON
+from clearwell.series.traces import Status
 from clearwell.water.headings import indicator_name
 
 
@@ -63,7 +64,7 @@ def forecast_from(
     past = _past(model, ensemble, record, horizon)
     newest = Newest.of(series, now, reach=gap + horizon)
     alert = _alert(model, limit, series, newest, table, issued, ensemble.ledger.slots, past) if limit else None
-    if alert and alert.reason in (Reason.UNRESOLVED, Reason.IMPLAUSIBLE):
+    if alert and alert.voids_chances:
         table[["p_exceed", "p_any"]] = np.nan
     rows = slice(max(len(record) - RECENT, min(3, len(record) - 2)), -1)
     held_out = {name: past[name][rows] for name in ("observed", "forecast", "lower", "upper")}
@@ -160,6 +161,7 @@ def _alert(
         watch_level=float(min(levels[-1], limit.threshold)),
         track_record=TrackRecord.of(outcomes, is_told & is_judged, is_judged),
         is_old=newest.is_old,
+        is_unmeasured=newest.status == Status.ABOVE and newest.value == limit.high,
         is_suspect=bool(is_suspect(series, limit)[-1]),
         reads_beyond=bool(limit.crossed(series.in_doubt[last[0]])),
         coming_from=coming_from,

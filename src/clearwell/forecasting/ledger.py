@@ -15,6 +15,7 @@ from clearwell.forecasting import simple
 from clearwell.learning.blending import as_absolute, blend_weights
 from clearwell.learning.scaling import Transform
 from clearwell.learning.stored import ExactArray, PackedArray, Stored
+from clearwell.series.history import running_median
 
 _SIMPLE = len(simple.NAMES)
 BLEND = _SIMPLE  # as a choice, it comes after the simple answers
@@ -22,6 +23,7 @@ _KEPT = 1 - 1 / 1000  # from one origin to the next, of the errors behind the bl
 RECENT = 1000  # origins, for judging the candidates
 _LUCK = 2.5  # standard errors
 _LONG_RECORD = 100
+_SHIFT = 10  # times the usual distance from the median
 _PRIOR_ORIGINS = 150  # the equal weights count as much as this many origins
 
 
@@ -63,6 +65,7 @@ class Ensemble:
     transform: Transform
     # A recipe that the user asked for is neither blended nor dropped. A pooled model has proved itself on the network.
     trained: Literal["blend", "recipe", "pooled"] = "blend"
+    before: np.ndarray | None = None  # the reading before each origin, by which to see a shift
     blended: np.ndarray | None = None  # the blend at the first origins, where it has been worked out before
 
     @cached_property
@@ -140,6 +143,20 @@ class Ensemble:
 
     @cached_property
     def choice(self) -> np.ndarray:
+        """After a shift, a median is no answer, however well it did before."""
+        if self.before is None or self.trained == "recipe":
+            return self._by_record
+        is_trained = (self._by_record == BLEND) & (self.trained == "blend")
+        return np.where(self._has_shifted(self.before) & ~is_trained, simple.LAST, self._by_record)
+
+    def _has_shifted(self, before: np.ndarray) -> np.ndarray:
+        """Whether the last two readings both lie far to one side of the median."""
+        last, median = (self.ledger.members[:, 0, at].astype(float) for at in (simple.LAST, simple.MEDIAN))
+        far = _SHIFT * running_median(np.abs(last - median), _LONG_RECORD, least=12) + 1e-6 * np.abs(median)
+        return (np.minimum(last, before) > median + far) | (np.maximum(last, before) < median - far)
+
+    @cached_property
+    def _by_record(self) -> np.ndarray:
         """The blend while it beats the last reading, and is not far behind the best simple answer."""
         if self.trained == "recipe":
             return np.full(len(self.ledger.slots), BLEND)

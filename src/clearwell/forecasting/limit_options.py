@@ -20,12 +20,14 @@ from clearwell.tables.settings_files import find_standard
 from clearwell.tables.suggestions import likely_keys
 from clearwell.water.headings import indicator_name
 from clearwell.water.indicators import BAD_EITHER_WAY, LOW_IS_BAD
+from clearwell.water.spelling import squash
 from clearwell.water.standards import Standard
 
 LimitOption = float | str | Mapping[str, float | str] | None
 StandardOption: TypeAlias = Standard | PathLike | pd.DataFrame
 
 _NEARLY_ALL = 0.75
+_FAR_OVER_STANDARDS = 10
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class LimitOptions:
         value = _number(given)
         if value is None:
             return _of_class(target, str(given), find_standard(self.standard), sample_type)
+        _require_unit_of_readings(target, value)
         if self.below is not None:
             below = bool(self.below)
         elif saved and saved.standard is None and target.holds not in BAD_EITHER_WAY:
@@ -118,6 +121,24 @@ def _number(limit: object) -> float | None:
     if not np.isfinite(value):
         raise InputError(_("`limit` takes a number or a class, such as 6 or III."))
     return value
+
+
+def _require_unit_of_readings(target: Column, value: float) -> None:
+    """A column in µg/L is read in mg/L, and a limit that was meant in the file's unit would never be reached."""
+    if not target.key or not target.file_unit or squash(target.file_unit) == squash(target.unit):
+        return
+    limits = [limit for name in ("gb3838", "gb5749") for limit in limits_of(target, find_standard(name))]
+    if limits and value > _FAR_OVER_STANDARDS * max(max(limit.high) for limit in limits):
+        raise InputError(
+            _(
+                "{name} is in {file_unit} in the file, and is read in {unit}. Give `limit` in {unit}: {limit:g} is far "
+                "above any standard's.",
+                name=indicator_name(target.name),
+                file_unit=target.file_unit,
+                unit=target.unit,
+                limit=value,
+            )
+        )
 
 
 def _has_direction(target: Column) -> bool:

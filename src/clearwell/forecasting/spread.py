@@ -50,15 +50,18 @@ def _offsets(ensemble: Ensemble, centres: np.ndarray, rows: np.ndarray) -> Itera
     ledger = ensemble.ledger
     scale = ledger.scales.astype(float)
     scores = (ledger.observed - centres) / scale
+    is_scored = ~np.isnan(scores)
+    # Where samples are further apart than the step, the first steps have no errors, and take the nearest that has.
+    first_scored = int(is_scored.any(axis=0).argmax())
     nearer = np.full((len(rows), len(LEVELS)), np.nan)
     for step in range(scores.shape[1]):
-        scored = ~np.isnan(scores[:, step])
-        seen = np.searchsorted(ensemble.known_from[scored, step], rows, side="right")
-        quantiles = _running_quantiles(scores[scored, step], seen)
+        source = max(step, first_scored)
+        seen = np.searchsorted(ensemble.known_from[is_scored[:, source], source], rows, side="right")
+        quantiles = _running_quantiles(scores[is_scored[:, source], source], seen)
         # A step beyond what the history can test gets the step before it, widened as a random walk would be.
         widened = nearer * np.sqrt((step + 1) / max(step, 1))
         nearer = np.where((seen[:, None] < 8) & ~np.isnan(nearer), widened, quantiles)
-        yield nearer * scale[rows, step, None], seen
+        yield nearer * scale[rows, step, None], seen if source == step else np.zeros_like(seen)
 
 
 def _running_quantiles(scores: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -85,4 +88,4 @@ def _level_of(limit: float, quantiles: np.ndarray) -> np.ndarray:
     above = np.clip((quantiles <= limit).sum(axis=1), 1, len(LEVELS) - 1)
     low, high = (quantiles[np.arange(len(quantiles)), at] for at in (above - 1, above))
     share = np.clip(np.where(high > low, (limit - low) / np.where(high > low, high - low, 1), limit >= high), 0, 1)
-    return LEVELS[above - 1] + share * (LEVELS[above] - LEVELS[above - 1])
+    return np.where(np.isnan(low), np.nan, LEVELS[above - 1] + share * (LEVELS[above] - LEVELS[above - 1]))

@@ -79,7 +79,8 @@ class Chances:
         """The near steps may have been tested enough to warn by, though the far ones have not."""
         is_tested = errors_seen >= LEAST_ERRORS
         chance = np.where(is_tested, p_any.round(3), 0).max(axis=1)
-        return cls(chance >= threshold, chance >= watch_level, errors_seen.min(axis=1) >= LEAST_ERRORS)
+        is_in_doubt = p_any[:, -1] >= threshold  # unless it is likely, which comes first, only far steps say so
+        return cls(chance >= threshold, (chance >= watch_level) & ~is_in_doubt, errors_seen.min(axis=1) >= LEAST_ERRORS)
 
 
 def reasons_at(
@@ -135,7 +136,7 @@ class _Evidence:
         value, as_read, status = (array[series.read_slots] for array in (series.values, series.as_read, series.status))
         is_sound, is_jump = ~np.isnan(value), status == Status.JUMP
         straddles = _straddles(limit, as_read, status)
-        is_beyond = limit.crossed(value) & ~straddles
+        is_beyond = (limit.crossed(value) & ~straddles) | ((status == Status.ABOVE) & (value == limit.high))
         self.is_beyond = is_beyond
         self.is_doubted = is_doubted(status)
         self.last_sound = last_where(is_sound)

@@ -77,9 +77,11 @@ class Newest:
         allowed, period = patience(series)[-1], series.last_period
         is_old = bool(position - sound > min(allowed, reach))
         times = series.standard_time.to_local(np.array([series.read_at[last], series.read_at[sound], now]))
+        is_single = bool(period and not period.lowest <= period.latest[-1] <= period.highest)
+        is_shown = is_single and not is_doubted(series.status[last])
         return cls(
             time=times[0],
-            value=float(series.as_read[last]),
+            value=float(period.latest[-1] if period and is_shown else series.as_read[last]),
             status=Status(series.status[last]),
             sound_time=times[1],
             sound_value=float(series.values[sound]),
@@ -87,7 +89,7 @@ class Newest:
             is_old=is_old,
             is_silent=is_old and bool(position - last > allowed or not is_doubted(series.status[last])),
             is_alone=bool(stands_alone(series)[-1]),
-            is_single=bool(period and not period.lowest <= period.latest[-1] <= period.highest),
+            is_single=is_single,
         )
 
     @property

@@ -67,6 +67,11 @@ class Series:
         return np.flatnonzero(~np.isnat(self.read_at))
 
     @property
+    def with_leaps(self) -> np.ndarray:
+        """The values, and the leaps that were set aside, since those may have been real."""
+        return np.where(np.isnan(self.values) & (self.status == Status.JUMP), self.as_read, self.values)
+
+    @property
     def in_doubt(self) -> np.ndarray:
         """The readings that are set aside though the water may really be so; NaN elsewhere."""
         may_be_real = np.isin(self.status, (Status.JUMP, Status.ZERO, Status.MISDATED))
@@ -117,14 +122,16 @@ def on_grid(observations: Observations, step: Step, *, waits: bool) -> Series:
     # What the other columns did long after the target stopped cannot matter, but must not stretch the grid.
     size = min(max([last, *rows, *ends.values()]), last + 2000) + 1
 
-    is_last = np.r_[slots[1:] != slots[:-1], True]
+    # Of replicates, one that leaps speaks for its slot.
+    last_reads = np.lexsort((np.isin(own.status, (Status.JUMP, Status.MISDATED)), own.times))
+    last_reads = last_reads[np.r_[slots[1:] != slots[:-1], True]]
     read_at, as_read, status = (
         np.full(size, np.datetime64("NaT", "us")),
         np.full(size, np.nan),
         np.zeros(size, np.uint8),
     )
     for gridded, of_readings in ((read_at, own.times), (as_read, own.values), (status, own.status)):
-        gridded[slots[is_last]] = of_readings[is_last]
+        gridded[slots[last_reads]] = of_readings[last_reads]
 
     def known_by_then(trace: Trace) -> np.ndarray:
         """A reading taken after the slot's last reading of the target is not yet known at that origin."""
@@ -163,7 +170,7 @@ def on_grid(observations: Observations, step: Step, *, waits: bool) -> Series:
         last_row=last_row - 1 if is_unfinished and last_row == last else last_row,
         has_shared_slots=bool(np.bincount(slots[own.status != Status.MISDATED]).max() > 1),
         is_unfinished=is_unfinished,
-        last_period=_last_period(believed, slots) if waits and counts.max() > 1 else None,
+        last_period=_last_period(own.times, believed, slots) if is_unfinished or counts[last] > 1 else None,
     )
 
 
@@ -177,11 +184,12 @@ def _usual_count(counts: np.ndarray) -> float:
     return float(np.median(counts[counts > 0][-_PERIODS_COMPARED - 1 :]))
 
 
-def _last_period(values: np.ndarray, slots: np.ndarray) -> LastPeriod | None:
+def _last_period(times: np.ndarray, values: np.ndarray, slots: np.ndarray) -> LastPeriod | None:
     before = values[(slots < slots[-1]) & (slots >= slots[-1] - _PERIODS_COMPARED)]
     if np.isnan(before).all():
         return None
-    return LastPeriod(values[~np.isnan(values)][-2:], np.nanmin(before), np.nanmax(before))
+    latest = values[np.lexsort((np.abs(values - np.nanmedian(before)), times))]  # the odd replicate last
+    return LastPeriod(latest[~np.isnan(latest)][-2:], np.nanmin(before), np.nanmax(before))
 
 
 def _require_count(observations: Observations, count: int, before: pd.Timestamp | None) -> None:

@@ -40,9 +40,9 @@ _BY_FLAGS = {
     ("filled",): Status.FILLED,
     ("<",): Status.BELOW,
     (">",): Status.ABOVE,
-    LEFT_OUT: Status.UNUSABLE,
     ("maintenance",): Status.MAINTENANCE,
     (STRAY_DATE,): Status.MISDATED,
+    LEFT_OUT: Status.UNUSABLE,
 }
 
 
@@ -71,7 +71,7 @@ class Trace:
         """Sorting by value too makes the means of repeated readings the same in any order of rows."""
         if (self.times[1:] > self.times[:-1]).all():
             return self
-        return self.take(np.lexsort((self.values, self.status, self.times)))
+        return self.take(np.lexsort((self.status, self.values, self.status == Status.MISDATED, self.times)))
 
     def joined(self, other: Self) -> Self:
         parts = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in ("times", "values", "status"))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from clearwell.messages import ngettext
 from clearwell.tables.blocks import Part
-from clearwell.tables.flags import SUFFIX, Flags
+from clearwell.tables.flags import LEFT_OUT, SUFFIX, Flags
 from clearwell.tables.grid import Account
 from clearwell.tables.series import series_codes
 
@@ -40,7 +40,8 @@ def flag_stray_dates(part: Part, account: Account) -> np.ndarray:
     flagged = {}
     for name in (column.name for column in part.columns if column.is_reading):
         flags = Flags.of(table, name)
-        flags.add(rows[table[name].iloc[rows].notna().to_numpy()], STRAY_DATE)
+        is_filled = table[name].notna().to_numpy() | flags.has(*LEFT_OUT)
+        flags.add(rows[is_filled[rows]], STRAY_DATE)
         if flags:
             flagged[name + SUFFIX] = flags.texts()
     part.table = pd.DataFrame(dict(table.items()) | flagged, index=table.index, copy=False)
