@@ -16,8 +16,8 @@ from clearwell.web.store import Store
 STORED = Path(__file__).parent / "data/stored/1"
 
 
-def assert_as_stored(table, name):
-    expected = pd.read_csv(STORED / f"{name}.expected.csv", encoding="utf-8")
+def assert_as_stored(table, name, folder=STORED):
+    expected = pd.read_csv(folder / f"{name}.expected.csv", encoding="utf-8")
     pd.testing.assert_frame_equal(table[list(expected)], expected, check_dtype=False, rtol=1e-4)
 
 
@@ -29,6 +29,16 @@ def test_a_stored_model_predicts_as_it_did(name):
 @pytest.mark.parametrize("name", ["forecast", "forecast-bp"])
 def test_a_stored_forecaster_forecasts_as_it_did(name):
     assert_as_stored(clearwell.forecast(STORED / "station.csv", model=STORED / f"{name}.json", limit=5).table, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "used"), [("forecast", "Weir, 2 hours earlier"), ("forecast-pooled", "across 9 stations")]
+)
+def test_a_forecaster_of_the_second_format_goes_on_from_new_rows_with_its_limit(name, used):
+    folder = STORED.parent / "2"
+    result = clearwell.forecast(folder / f"{name}.new.csv", model=folder / f"{name}.json")
+    assert_as_stored(result.table, name, folder)
+    assert (result.limit.action, used in str(result)) == ("Call the lab.", True)
 
 
 @pytest.mark.parametrize(("name", "cycles"), [("dosing", 20), ("dosing-events", 83)])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import clearwell
-from clearwell.forecasting.crossings import crossing_chances
+from clearwell.forecasting.crossings import LEAST_PATHS, crossing_chances
 from clearwell.forecasting.ledger import Ensemble, Ledger
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.track_record import Outcomes, TrackRecord, watch_levels
@@ -34,7 +34,7 @@ def test_the_chance_is_the_share_of_finished_paths_that_cross(seed):
         paths = [forecast[row] + (observed[at] - forecast[at]) / ledger.scale[at] * ledger.scale[row] for at in past]
         for step in range(skip, horizon):
             crossed = [((path[skip : step + 1] > 1) | (path[skip : step + 1] < -2)).any() for path in paths]
-            assert found[row, step] == pytest.approx(np.mean(crossed) if crossed else 0)
+            assert found[row, step] == pytest.approx(np.mean(crossed) if len(crossed) >= LEAST_PATHS else 0)
 
 
 def test_a_week_of_small_chances_is_a_large_one():

@@ -55,6 +55,16 @@ def test_a_step_finer_than_the_samples_gives_no_false_warning():
     )
 
 
+def test_a_horizon_that_no_reading_ever_fell_in_is_refused():
+    with pytest.raises(InputError, match="longer `step` or `horizon`"):
+        clearwell.forecast(weekly("nh3n", freq="14D"), "nh3n", 1, step="7d")
+
+
+def test_a_row_that_is_copied_confirms_nothing():
+    table = weekly("nh3n", 0.6, 0.9, 1.05)
+    assert clearwell.forecast(pd.concat([table, table.tail(1)]), "nh3n", limit=1).facts["reason"] != "confirmed"
+
+
 @pytest.mark.parametrize("weeks", [2, 4, 8])
 def test_a_short_history_follows_a_confirmed_shift(weeks):
     table = clearwell.forecast(weekly("nh3n", *np.linspace(1.4, 1.5, weeks)), "nh3n", 1, limit=1).table

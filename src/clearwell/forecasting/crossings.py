@@ -11,6 +11,7 @@ _WINDOW = 1500  # past paths
 _MOST_TRIED = 400  # of those; neighbouring origins have much the same path
 _REFRESH = 16  # paths, once there are plenty
 _PLENTY = 64
+LEAST_PATHS = 8
 
 
 def crossing_chances(
@@ -18,7 +19,7 @@ def crossing_chances(
 ) -> np.ndarray:
     """Lay each past path on the `forecast` at `rows`, and count those that pass `edges` after the first `skip` steps.
 
-    `candidates` names the method at each row, whose errors are taken. The chance is 0 where there is no path yet.
+    `candidates` names the method at each row, whose errors are taken. The chance is 0 until there are paths enough.
     """
     ledger, chances = ensemble.ledger, np.zeros(forecast.shape)
     scored = np.flatnonzero(~np.isnan(ledger.observed).all(axis=1))
@@ -27,7 +28,7 @@ def crossing_chances(
     room = [((edge - forecast) / ledger.scales[rows]).astype(np.float32).T[skip:, :, None] for edge in edges]
     for candidate in np.unique(candidates):
         errors = ((ledger.observed - ensemble.candidate(candidate)) / ledger.scales).astype(np.float32).T[skip:]
-        chosen = np.flatnonzero((candidates == candidate) & (finished > 0))
+        chosen = np.flatnonzero((candidates == candidate) & (finished >= LEAST_PATHS))
         counts, starts = np.unique(finished[chosen], return_index=True)
         for count, group in zip(counts, np.split(chosen, starts)[1:], strict=True):
             paths = errors[:, None, scored[_thinned(count)]]

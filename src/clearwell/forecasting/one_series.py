@@ -1,5 +1,6 @@
 """Fitting a model to one target at one station, and forecasting from it."""
 
+import numpy as np
 import pandas as pd
 
 from clearwell.errors import InputError
@@ -43,6 +44,14 @@ def fitted(checked: Observations, request: Request, history: Series, steps: int)
     recipe = recipe_named(request.recipe, request.settings)
     if recipe and checked.known_ahead:
         raise InputError(_('The published recipes take no `known_ahead`. Leave it out, or use `recipe="auto"`.'))
+    if np.diff(history.origins).min() > steps:
+        raise InputError(
+            _(
+                "{file}: the readings are always further apart than the horizon, so no forecast can be tested. Give a "
+                "longer `step` or `horizon`.",
+                file=history.source,
+            )
+        )
     model = ForecastModel.fit(history, steps, request.seed, checked.known_ahead, recipe, checked.neighbours.values())
     units = {name: checked.columns[name].unit for name in model.input_names}
     return model.model_copy(

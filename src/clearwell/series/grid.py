@@ -188,8 +188,10 @@ def _last_period(times: np.ndarray, values: np.ndarray, slots: np.ndarray) -> La
     before = values[(slots < slots[-1]) & (slots >= slots[-1] - _PERIODS_COMPARED)]
     if np.isnan(before).all():
         return None
-    latest = values[np.lexsort((np.abs(values - np.nanmedian(before)), times))]  # the odd replicate last
-    return LastPeriod(latest[~np.isnan(latest)][-2:], np.nanmin(before), np.nanmax(before))
+    order = np.lexsort((np.abs(values - np.nanmedian(before)), times))  # the odd replicate last
+    values, times = values[order], times[order]
+    is_copy = np.r_[False, (values[1:] == values[:-1]) & (times[1:] == times[:-1])]  # which confirms nothing
+    return LastPeriod(values[~np.isnan(values) & ~is_copy][-2:], np.nanmin(before), np.nanmax(before))
 
 
 def _require_count(observations: Observations, count: int, before: pd.Timestamp | None) -> None:
