@@ -244,3 +244,10 @@ def test_an_indicator_that_a_long_export_lacks_is_a_gap(station, fitted):
     new = station.iloc[360:364].assign(turbidity=np.nan)
     long = new.melt("time", var_name="parameter", value_name="value").dropna()
     pd.testing.assert_frame_equal(fitted.model.predict(long).table, fitted.model.predict(new).table)
+
+
+def test_an_old_file_given_again_drops_no_reading_from_after_an_outage(river):
+    table = river()
+    model = clearwell.forecast(table[:70], "codmn", 2).model.update(table[70:75]).update(table[88:])
+    with pytest.raises(InputError, match="add the newest rows"):
+        model.predict(table[70:75])

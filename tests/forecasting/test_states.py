@@ -347,3 +347,20 @@ def test_an_error_code_is_no_forecast_of_rain(river):
 
 def test_a_non_detect_with_no_figure_is_called_so(river):
     assert "was a non-detect on" in clearwell.forecast(ending(river(), "未检出"), "codmn").headline
+
+
+def test_a_row_dated_some_hours_after_now_cancels_no_warning():
+    table = hourly([*np.random.default_rng(0).normal(3.5, 0.1, 82).round(2), 15, 16, 4.2])
+    table.loc[84, "time"] += pd.Timedelta(hours=15)
+    assert judged(table, now=table["time"][83]) == ("warning", "confirmed")
+
+
+def test_a_sensor_that_stays_near_zero_does_not_become_usual(river):
+    noise = np.random.default_rng(0).uniform(0.02, 0.04, 35).round(3)
+    assert judged(ending(river(), *noise)) == ("unknown", "implausible")
+    assert judged(ending(river(), *noise[:20], 3.4, 3.5, 3.6))[1] != "implausible"
+
+
+def test_a_dead_probe_that_flickers_confirms_nothing(river):
+    table = ending(river(), 0, 0, 0.01, 0.02, *[0] * 6).rename(columns={"codmn": "do"})
+    assert judged(table, "do", limit=2)[0] == "unknown"

@@ -91,7 +91,8 @@ def _merged(remembered: Trace, new: Trace | None, latest_possible: np.datetime64
         return remembered
     if latest_possible is not None and new.times[-1] <= latest_possible:
         remembered = remembered.take(remembered.times <= latest_possible)
-    if 0 < (beyond := count_beyond_gap(remembered, new.times[-1])) <= MOST_MISDATED:
+    beyond = count_beyond_gap(remembered, new.times[-1])
+    if 0 < beyond <= MOST_MISDATED and new.times[-1] not in remembered.times:  # an old file proves nothing
         remembered = remembered.take(slice(-beyond))
     following = np.searchsorted(new.times, remembered.times)
     later, earlier = new.times[np.minimum(following, len(new) - 1)], new.times[np.maximum(following - 1, 0)]

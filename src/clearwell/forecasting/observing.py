@@ -95,6 +95,8 @@ def given_time(now: Any, samples: Samples) -> pd.Timestamp | None:
     if now is None:
         return None
     if isinstance(now, str) and now.strip().lower() in _CLOCK:
+        if times.dt.tz is None and samples.utc_offset is not None:  # the file's clock may not be this computer's
+            return pd.Timestamp.now("UTC").tz_localize(None) + pd.Timedelta(hours=samples.utc_offset)
         return pd.Timestamp.now(times.dt.tz)
     return parse_time(now, times, "`now`")
 

@@ -105,7 +105,8 @@ def reasons_at(
         is_old, is_silent = slots - series.read_slots[sound] > patience(series)[at], np.zeros(len(slots), bool)
     is_doubted_now, is_alone, is_unresolved = read.is_doubted[at], stands_alone(series)[at], read.is_unresolved[at]
     # A broken sensor or a mistyped date does not end a crossing that sound readings had confirmed.
-    is_confirmed = (read.confirms[sound] & ~is_old) | (read.is_beyond[sound] & read.reads_beyond[at])
+    stays_beyond = read.is_beyond[sound] & ~read.is_suspect[sound] & read.reads_beyond[at]
+    is_confirmed = (read.confirms[sound] & ~is_old) | stays_beyond
     is_confirmed |= is_alone & read.confirms[read.last_sound[at - 1]]
     is_alarming = read.is_alarming[at]
     if newest and (period := series.last_period):

@@ -11,7 +11,7 @@ from clearwell.durations import HOUR
 from clearwell.listings import number_text, time_text
 from clearwell.messages import _
 from clearwell.series.grid import Series
-from clearwell.series.history import last_where, running_quantiles
+from clearwell.series.history import lagged, last_where, running_quantiles
 from clearwell.series.traces import Status, is_doubted, long_silence
 
 _DELIVERY = 3 * HOUR  # readings taken every minute are seldom handed over as often
@@ -50,7 +50,13 @@ def implausible_sides(series: Series) -> np.ndarray:
     before = values[last_where((sides == 0) & ~np.isnan(values))]
     # Real water gets there by degrees. Another column may be a flow, which runs dry from any low level.
     came_at_once = (before > (low / 2 if series.target.holds else high / 4)) & (before < 2 * high)
-    return sides * came_at_once
+    sides *= came_at_once
+    # The fault would soon be the usual. So it lasts while the values stay there, until it outweighs what came before.
+    for start in np.flatnonzero((sides != 0) & (lagged(sides, 1) == 0)).tolist():
+        later = values[start : start + min(start, _VALUES_REMEMBERED)]
+        is_back = later > low[start] / 2 if sides[start] < 0 else later < 2 * high[start]
+        sides[start : start + (is_back.argmax() if is_back.any() else len(later))] = sides[start]
+    return sides
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from clearwell.durations import DAY
+from clearwell.durations import DAY, HOUR
 from clearwell.errors import InputError
 from clearwell.listings import time_text
 from clearwell.messages import _, listed
@@ -16,6 +16,8 @@ from clearwell.series.standard_time import StandardTime
 from clearwell.series.traces import MOST_MISDATED, Trace, placed_times
 from clearwell.tables import Samples
 from clearwell.tables.described import Column
+
+_CLOCK_ERROR = 3 * HOUR
 
 
 @dataclass(frozen=True)
@@ -81,10 +83,12 @@ class Observations:
 
     @property
     def latest_possible(self) -> np.datetime64 | None:
-        """Nothing is read in the future. A day's grace allows for a date with no clock, and for another time zone."""
+        """Nothing is read in the future. A date with no clock lasts all day, and a clock may be a little out."""
         if self.now is None or not self.is_now_given:
             return None
-        return self.now + np.timedelta64(DAY - 1, "s")
+        now = self.standard_time.timestamp(self.now)
+        has_clock = now != now.normalize()
+        return self.now + np.timedelta64(_CLOCK_ERROR if has_clock else DAY - 1, "s")
 
     def require_dates_by_now(self) -> None:
         """A slip in a row or two is set aside later. With more, either they are all misdated or `now` is wrong."""
