@@ -251,3 +251,9 @@ def test_an_old_file_given_again_drops_no_reading_from_after_an_outage(river):
     model = clearwell.forecast(table[:70], "codmn", 2).model.update(table[70:75]).update(table[88:])
     with pytest.raises(InputError, match="add the newest rows"):
         model.predict(table[70:75])
+
+
+def test_a_tag_that_ends_in_ten_digits_finds_its_model(river, tmp_path):
+    table = river().rename(columns={"codmn": "AIT-2024010112"})
+    clearwell.forecast(table, "AIT-2024010112", 2, limit=6, save=tmp_path)
+    assert clearwell.forecast(table, model=tmp_path).state == "clear"

@@ -41,7 +41,8 @@ def make_folder(folder: Path) -> None:
 
 
 def load_model(folder: Path, key: SeriesKey) -> ForecastModel:
-    file = folder / key.target if _STEM.fullmatch(key.target.removesuffix(".json")) else model_file(folder, key)
+    is_damaged = key.target.endswith(".json") and _STEM.fullmatch(key.target.removesuffix(".json"))  # see `_key_of`
+    file = folder / key.target if is_damaged else model_file(folder, key)
     if not file.exists():
         raise InputError(_("The folder given as `model` has no model for this series."))
     return ForecastModel.load(file)
