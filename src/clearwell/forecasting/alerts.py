@@ -71,7 +71,7 @@ class Alert:
     track_record: TrackRecord
     is_old: bool
     is_unmeasured: bool  # its last result is only "over the limit", such as a detection where none is allowed
-    is_suspect: bool  # its last sound reading is one that a dead sensor gives
+    may_be_dead: bool  # the crossing is confirmed, but by readings that a dead sensor would give
     reads_beyond: bool  # its newest reading is set aside, but may be real, and is beyond the limit
     coming_from: list[str]  # the neighbours that have seen a crossing on its way
 
@@ -98,7 +98,7 @@ class Alert:
         texts = [_("{state}. {why}", state=state_names()[self.state], why=self._why)]
         if self.coming_from and self.reason != Reason.UPSTREAM:
             texts.append(self._coming_text)
-        if self.is_suspect and self.reason == Reason.CONFIRMED:
+        if self.may_be_dead:
             texts.append(_("That is so far from its usual level that you should also check the instrument."))
         if self.reads_beyond and self.state == "unknown":
             texts.append(

@@ -6,9 +6,9 @@ Errors at neighbouring steps go together, so the chance is neither the largest s
 import numpy as np
 
 from clearwell.forecasting.ledger import Ensemble
+from clearwell.forecasting.spread import WINDOW
 
-_WINDOW = 1500  # past paths
-_MOST_TRIED = 400  # of those; neighbouring origins have much the same path
+_MOST_TRIED = 400  # of the last `WINDOW` paths; neighbouring origins have much the same path
 _REFRESH = 16  # paths, once there are plenty
 _PLENTY = 64
 LEAST_PATHS = 8
@@ -37,7 +37,7 @@ def crossing_chances(
 
 
 def _thinned(count: int) -> np.ndarray:
-    first = max(count - _WINDOW, 0)
+    first = max(count - WINDOW, 0)
     return np.linspace(first, count - 1, min(count - first, _MOST_TRIED)).round().astype(int)
 
 

@@ -162,7 +162,7 @@ def _alert(
         track_record=TrackRecord.of(outcomes, is_told & is_judged, is_judged),
         is_old=newest.is_old,
         is_unmeasured=newest.status == Status.ABOVE and newest.value == limit.high,
-        is_suspect=bool(is_suspect(series, limit)[-1]),
+        may_be_dead=reason == Reason.CONFIRMED and bool(is_suspect(series, limit)[-1]),
         reads_beyond=bool(limit.crossed(series.in_doubt[last[0]])),
         coming_from=coming_from,
     )

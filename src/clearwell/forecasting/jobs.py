@@ -89,7 +89,7 @@ def forecast(
         )
     require_workers(workers, scheduler)
     options = LimitOptions(limit, standard, below, threshold, action)
-    samples = corrections_in(saved).read(data) if saved else as_samples(data)
+    samples = corrections_in(saved).read(data) if saved and not isinstance(data, Samples) else as_samples(data)
     corrections = KeptCorrections.of(samples)
     request = Request(horizon, station, sample_type, step, known_ahead, recipe, settings, seed, now, corrections)
     if saved is None and not as_names(target):

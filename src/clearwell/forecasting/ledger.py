@@ -15,7 +15,7 @@ from clearwell.forecasting import simple
 from clearwell.learning.blending import as_absolute, blend_weights
 from clearwell.learning.scaling import Transform
 from clearwell.learning.stored import ExactArray, PackedArray, Stored
-from clearwell.series.history import running_median
+from clearwell.series.history import running_median, running_sum
 
 _SIMPLE = len(simple.NAMES)
 BLEND = _SIMPLE  # as a choice, it comes after the simple answers
@@ -164,7 +164,7 @@ class Ensemble:
             return _unless_beaten(BLEND, self._errors)
         if not self.has_blend:
             return self.best_simple
-        losses = _recent_sums(self._errors)
+        losses = running_sum(self._errors, RECENT)
         margin = 1 + 0.5 / np.sqrt(np.minimum(np.arange(len(losses)) + 1, RECENT))
         trusted = (losses[:, BLEND] < losses[:, simple.LAST]) & (losses[:, BLEND] < margin * losses.min(axis=1))
         return np.where(trusted, BLEND, self.best_simple)
@@ -173,16 +173,10 @@ class Ensemble:
 def _unless_beaten(favourite: int, errors: np.ndarray) -> np.ndarray:
     """At each origin the favourite, unless another candidate has beaten it too steadily for luck."""
     leads = errors[:, [favourite]] - errors
-    steady = _recent_sums(leads) > _LUCK * np.sqrt(_recent_sums(leads**2))
+    steady = running_sum(leads, RECENT) > _LUCK * np.sqrt(running_sum(leads**2, RECENT))
     # Over a long record, even an unsteady lead is more than luck.
     allowed = steady | (np.arange(len(errors))[:, None] >= _LONG_RECORD) | (np.arange(errors.shape[1]) == favourite)
-    return np.where(allowed, _recent_sums(errors), np.inf).argmin(axis=1)
-
-
-def _recent_sums(amounts: np.ndarray) -> np.ndarray:
-    totals = amounts.cumsum(axis=0)
-    totals[RECENT:] = totals[RECENT:] - totals[:-RECENT]
-    return totals
+    return np.where(allowed, running_sum(errors, RECENT), np.inf).argmin(axis=1)
 
 
 def _bands(horizon: int) -> list[slice]:

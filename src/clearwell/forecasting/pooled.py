@@ -13,13 +13,12 @@ from clearwell.learning.blending import as_absolute, blend_weights
 from clearwell.learning.members import Curve
 from clearwell.learning.scaling import Transform
 from clearwell.learning.stored import Array, Stored
-from clearwell.series.grid import Series, slot_means
+from clearwell.series.grid import LEAST_READINGS, Series, slot_means
 from clearwell.series.history import lagged, running_median
 from clearwell.series.traces import Trace
 
 _LEAST_STATIONS = 8
 _MOST_SLOTS = 150
-_LEAST_READINGS = 5
 _ANSWERS = [simple.NAMES.index(name) for name in ("last", "median", "recent")]
 _MEDIAN_ALONE = np.array([0.0, 1.0, 0.0])
 _LUCK = 1.5  # standard errors, over the stations
@@ -67,13 +66,14 @@ def _side_by_side(history: Series, traces: Iterable[Trace]) -> np.ndarray:
         known = trace.take(trace.times <= history.read_at[last])
         columns.append(slot_means(history.step.slots(known.times) - first, known.sound_values, _MOST_SLOTS))
     readings = np.column_stack(columns)
-    readings = readings[:, np.count_nonzero(~np.isnan(readings), axis=0) >= _LEAST_READINGS]
+    readings = readings[:, np.count_nonzero(~np.isnan(readings), axis=0) >= LEAST_READINGS]
     return readings[np.isnan(readings).all(axis=1).argmin() :]
 
 
 def _errors(readings: np.ndarray, horizon: int) -> np.ndarray:
     """Of the simple answers, as [origin, station, step, answer], with each station's in its own usual size."""
-    answers = np.stack([readings, running_median(readings, 36, least=3), running_median(readings, 5)], axis=2)
+    median = running_median(readings, simple.MEDIAN_READINGS, least=3)
+    answers = np.stack([readings, median, running_median(readings, simple.RECENT_READINGS)], axis=2)
     outcomes = np.stack([lagged(readings, -step) for step in range(1, horizon + 1)], axis=2)
     errors = answers[:, :, None, :] - outcomes[..., None]
     errors[np.isnan(errors).any(axis=3)] = np.nan

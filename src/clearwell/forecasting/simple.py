@@ -7,6 +7,7 @@ from clearwell.series.history import at_target_phase, median_at_phase, running_m
 
 NAMES = ("last", "median", "recent", "seasonal", "usual", "drift")
 LAST, MEDIAN = NAMES.index("last"), NAMES.index("median")
+MEDIAN_READINGS, RECENT_READINGS = 36, 5
 
 
 def described(name: str) -> str:
@@ -25,7 +26,7 @@ def simple_answers(values: np.ndarray, origins: np.ndarray, horizon: int, cycles
     known = np.flatnonzero(~np.isnan(values))
     readings, at = values[known], np.searchsorted(known, origins)
     last = values[origins, None]
-    median, recent = (running_median(readings, count)[at, None] for count in (36, 5))
+    median, recent = (running_median(readings, count)[at, None] for count in (MEDIAN_READINGS, RECENT_READINGS))
     seasonal = usual = median
     if cycles:
         seasonal = at_target_phase(values, origins, horizon, cycles[0])

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from clearwell.forecasting.limits import WarningLimit
+from clearwell.forecasting.simple import MEDIAN_READINGS
 from clearwell.series.freshness import Newest, implausible_sides, patience, stands_alone
 from clearwell.series.grid import Series
-from clearwell.series.history import lagged, last_where
-from clearwell.series.traces import Status, is_doubted
+from clearwell.series.history import lagged, last_where, running_sum
+from clearwell.series.traces import Status, is_bound, is_doubted
 
 State = Literal["warning", "watch", "unknown", "clear"]
 STATES: tuple[State, ...] = ("warning", "watch", "unknown", "clear")  # the worst first
 LEAST_ERRORS = 15  # with fewer past errors at a step, its chance is little more than a guess
-_MEDIAN_READINGS, _MOST_UNRESOLVED = 36, 0.25  # more such non-detects than this would carry a forecast over the limit
+_MOST_UNRESOLVED = 0.25  # of the median's readings; more such non-detects would carry a forecast over the limit
 _LEAPS_REMEMBERED = 12  # readings
 
 
@@ -151,16 +152,15 @@ class _Evidence:
         is_dead = np.isin(status, (Status.CODE, Status.ZERO)) & (lagged(status, 1) == status)
         self.is_alarming = is_beyond[self.last_sound] | (self.reads_beyond & ~is_dead) | leaps_toward
         self.may_be_real = (is_jump | (status == Status.MISDATED)) & (self.reads_beyond | leaps_toward)
-        leaps = np.cumsum((is_jump | (status == Status.ZERO)) & self.reads_beyond & ~is_dead)
-        self.keeps_leaping = leaps - np.nan_to_num(lagged(leaps, _LEAPS_REMEMBERED)) >= 2
+        leaps = (is_jump | (status == Status.ZERO)) & self.reads_beyond & ~is_dead
+        self.keeps_leaping = running_sum(leaps, _LEAPS_REMEMBERED) >= 2
         self.is_suspect = is_suspect(series, limit)
 
         self.is_unresolved = straddles[self.last_sound]
         if straddles.any():
-            misleading = pd.Series(straddles & limit.crossed(value)).rolling(_MEDIAN_READINGS, min_periods=1).mean()
+            misleading = pd.Series(straddles & limit.crossed(value)).rolling(MEDIAN_READINGS, min_periods=1).mean()
             self.is_unresolved |= misleading.to_numpy() >= _MOST_UNRESOLVED
-        is_bound = (status == Status.BELOW) | (status == Status.ABOVE)
-        self.has_never_moved = ~np.logical_or.accumulate(is_bound | (is_sound & (value != value[0])))
+        self.has_never_moved = ~np.logical_or.accumulate(is_bound(status) | (is_sound & (value != value[0])))
 
 
 def is_suspect(series: Series, limit: WarningLimit) -> np.ndarray:

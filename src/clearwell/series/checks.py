@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clearwell.series.history import lagged, last_where
-from clearwell.series.traces import Status, Trace, is_doubted
+from clearwell.series.history import last_where, running_sum
+from clearwell.series.traces import Status, Trace, is_bound, is_doubted
 from clearwell.tables.described import Column
 from clearwell.water.indicators import BAD_EITHER_WAY, LOW_IS_BAD, indicators
 
@@ -63,13 +63,9 @@ def _judged(trace: Trace, tests: dict[Status, Callable[[Trace], np.ndarray]]) ->
             rows, left = rows[~failed], left.take(~failed)
         if len(left) < 2:
             break
-        failed = test(left) & ~_is_bound(left.status)
+        failed = test(left) & ~is_bound(left.status)
         status[rows[failed]] = verdict
     return trace.with_status(status)
-
-
-def _is_bound(status: np.ndarray) -> np.ndarray:
-    return (status == Status.BELOW) | (status == Status.ABOVE)
 
 
 def codes(x: np.ndarray, least: float) -> np.ndarray:
@@ -91,27 +87,31 @@ def sudden_zeros(x: np.ndarray, is_concentration: bool) -> np.ndarray:
     if not is_zero.any():
         return is_zero
     before, others = last_where(~is_zero), np.cumsum(~is_zero)
-    earlier_runs = np.cumsum(is_zero & ~np.r_[False, is_zero[:-1]]) - 1
+    earlier_runs = np.cumsum(_zeros_begin(x)) - 1
     size = np.abs(np.diff(x, prepend=x[0]))
-    is_sudden = np.abs(x[before]) > _STANDS_OUT * _running_mean(size)[before]
+    usual_size = _running_mean(size)
+    is_sudden = np.abs(x[before]) > _STANDS_OUT * usual_size[before]
     if is_concentration:  # unlike a flow, it sinks to zero only from near it, and does not stay exactly there
         last_digit = np.minimum.accumulate(np.where(size > 0, size, np.inf))
-        is_sudden |= x[before] > np.maximum(_STANDS_OUT * last_digit, 2 * _running_mean(size))[before]
+        is_sudden |= x[before] > np.maximum(_STANDS_OUT * last_digit, 2 * usual_size)[before]
         is_sudden |= np.arange(len(x)) - before >= _ZEROS_RUNNING
     return is_zero & is_sudden & (others >= _LEAST_EARLIER) & (earlier_runs <= _RARE_ZEROS * others)
 
 
 def recurring_zeros(x: np.ndarray) -> np.ndarray:
     """Whether zeros have lately come and gone twice before, as when a pump stops every night."""
-    runs = np.cumsum((x == 0) & ~np.r_[False, x[:-1] == 0])
-    return runs - np.nan_to_num(lagged(runs, _LATELY)) > 2
+    return running_sum(_zeros_begin(x), _LATELY) > 2
+
+
+def _zeros_begin(x: np.ndarray) -> np.ndarray:
+    return (x == 0) & np.r_[True, x[:-1] != 0]
 
 
 def stuck(trace: Trace) -> np.ndarray:
     """Repeats of one value, from where their run outlasts any that the series has been making by itself."""
     x = trace.values
     is_repeat = np.r_[False, (x[1:] == x[:-1]) & (np.diff(trace.times) <= np.timedelta64(36, "h"))]
-    is_repeat &= ~_is_bound(trace.status)
+    is_repeat &= ~is_bound(trace.status)
     start = last_where(~is_repeat)
     repeats = np.arange(len(x)) - start
     if repeats.max() < _LEAST_REPEATS:
@@ -158,6 +158,4 @@ def _is_rare(happened: np.ndarray) -> bool:
 
 
 def _running_mean(size: np.ndarray) -> np.ndarray:
-    totals = np.cumsum(size)
-    totals[_REMEMBERED:] = totals[_REMEMBERED:] - totals[:-_REMEMBERED]
-    return totals / np.clip(np.arange(len(size)), 1, _REMEMBERED)
+    return running_sum(size, _REMEMBERED) / np.clip(np.arange(len(size)), 1, _REMEMBERED)

@@ -29,6 +29,17 @@ def latest(x: np.ndarray, limit: int | None = None) -> np.ndarray:
     return x[read] if limit is None else np.where(np.arange(len(x)) - read <= limit, x[read], np.nan)
 
 
+def running_sum(x: np.ndarray, window: int) -> np.ndarray:
+    """Of the last `window` rows.
+
+    >>> running_sum(np.array([True, True, False, True]), 2).tolist()
+    [1, 2, 1, 1]
+    """
+    totals = x.cumsum(axis=0)
+    totals[window:] = totals[window:] - totals[:-window]
+    return totals
+
+
 def smoothed(x: np.ndarray, span: float) -> np.ndarray:
     """The exponentially weighted mean of the readings, column by column.
 

@@ -32,6 +32,10 @@ class Status(IntEnum):
     JUMP = 16
 
 
+def is_bound(status: np.ndarray) -> np.ndarray:
+    return (status == Status.BELOW) | (status == Status.ABOVE)
+
+
 def is_doubted(status: np.ndarray) -> np.ndarray:
     return status >= Status.MAINTENANCE
 
