@@ -1,7 +1,4 @@
-"""The compiled inner loops: scoring a whole population, and moving a swarm.
-
-Numba's disk cache watches this file only. After editing `lanes.py`, delete the `.nbi` files in `__pycache__`.
-"""
+"""The compiled inner loops: scoring a whole population, and moving a swarm."""
 
 from typing import Any
 

@@ -1,9 +1,12 @@
 """Compiling kernels on first use, and keeping results independent of the number of threads."""
 
+import hashlib
+import inspect
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -19,7 +22,7 @@ _kernel_lock = threading.Lock()
 
 class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
-        progress.report(_("Compiling the network engine (first run only)"))
+        progress.report(_("Compiling (first run only)"))
 
     def on_end(self, ended: event.Event) -> None:
         pass
@@ -37,12 +40,25 @@ class Kernel:
             if self._compiled is not None:
                 return self._compiled(*arguments)
             options: dict[str, Any] = {"error_model": "numpy", "nogil": True, "parallel": self._parallel}
+            # Numba's cache watches the function's own file, and would outlive an upgrade of the parts that it calls.
+            self._function.__qualname__ += "_" + _digest(Path(inspect.getfile(self._function)).parent)
             try:
                 self._compiled = numba.njit(cache=True, **options)(self._function)
             except RuntimeError:  # neither the install nor the user's cache folder is writable
                 self._compiled = numba.njit(**options)(self._function)
             with event.install_listener("numba:compile", _CompileNotice()):
                 return self._compiled(*arguments)
+
+
+@cache
+def _digest(package: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(package.glob("*.py")))).hexdigest()[:8]
+
+
+# For a function that only kernels call.
+part: Any = numba.njit(
+    error_model="numpy", forceinline=True, fastmath={"arcp", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
 
 
 def kernel(*, parallel: bool = False) -> Callable[[Callable[..., Any]], Kernel]:
