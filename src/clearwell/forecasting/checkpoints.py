@@ -18,12 +18,12 @@ from clearwell.durations import DAY
 from clearwell.errors import InputError
 from clearwell.forecasting.folders import SeriesKey
 from clearwell.forecasting.limits import WarningLimit
-from clearwell.forecasting.observing import given_time
 from clearwell.forecasting.tasks import Batch, Outcome
 from clearwell.messages import language
 from clearwell.output import whole_file
 from clearwell.series.upstream import read_upstream
 from clearwell.tables import Samples
+from clearwell.tables.selection import given_time
 from clearwell.tables.settings_files import find_standard
 
 _KEPT_SECONDS = 7 * DAY  # for a run that was never resumed

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from clearwell.descriptions import FileKind, Inputs, Job, Option, Seed, pairs
 from clearwell.learning.description import LIKELY_TARGETS, RecipeName, RecipeSettings, Save
 from clearwell.messages import N_, _
-from clearwell.tables.description import STANDARDS, SampleType, standard_from, station_option
+from clearwell.tables.description import STANDARDS, Now, SampleType, UpstreamRegister, standard_from, station_option
 
 if TYPE_CHECKING:
     from clearwell.results import Result
@@ -103,19 +103,7 @@ class _OfSeries(Job):
             is_advanced=True,
         ),
     ] = []
-    register_file: Annotated[
-        str | None,
-        Option(
-            N_("Station register"),
-            N_("A table of station and upstream. Without one, the neighbours are found from the readings."),
-            files=("register",),
-            flag="--register",
-            metavar="FILE",
-            empty=N_("None"),
-            needs="stations",
-            is_advanced=True,
-        ),
-    ] = None
+    register_file: UpstreamRegister = None
     settings: RecipeSettings = {}
     workers: Annotated[
         int | None,
@@ -160,15 +148,7 @@ class Forecast(_OfSeries):
             empty=N_("Train a new one"),
         ),
     ] = None
-    now: Annotated[
-        str | None,
-        Option(
-            N_("Time now"),
-            N_("Readings are old against this: a time, or “now” for the clock. By default, the newest reading."),
-            metavar="TIME",
-            is_advanced=True,
-        ),
-    ] = None
+    now: Now = None
     save: Save = None
     fail_on_warning: Annotated[
         bool,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clearwell.errors import InputError
 from clearwell.forecasting.model import ForecastModel
-from clearwell.forecasting.rereading import KeptCorrections
+from clearwell.learning.rereading import KeptCorrections
 from clearwell.messages import _
 
 _STEM = re.compile(r".*-[0-9a-f]{10}")

@@ -18,11 +18,11 @@ from clearwell.forecasting.issued import Issued, Record
 from clearwell.forecasting.ledger import BLEND, Ensemble, Ledger
 from clearwell.forecasting.limits import StoredLimit, WarningLimit
 from clearwell.forecasting.memory import Memory
-from clearwell.forecasting.rereading import KeptCorrections
 from clearwell.forecasting.spread import WINDOW, outlook
 from clearwell.forecasting.trained import Trained
 from clearwell.forecasting.training import learn
 from clearwell.learning.recipes import Recipe
+from clearwell.learning.rereading import KeptCorrections
 from clearwell.learning.stored import StoredModel
 from clearwell.messages import _
 from clearwell.series.grid import Series

@@ -16,15 +16,16 @@ from clearwell.forecasting.many import Many, gather
 from clearwell.forecasting.model import ForecastModel
 from clearwell.forecasting.observing import Observer, Register
 from clearwell.forecasting.one_series import forecast_series
-from clearwell.forecasting.request import Names, Request, as_names, require_workers, targets_in
-from clearwell.forecasting.rereading import KeptCorrections
+from clearwell.forecasting.request import Request, require_workers, targets_in
 from clearwell.forecasting.results import Backtest, Forecast
 from clearwell.forecasting.tasks import Batch
 from clearwell.learning.recipes import AUTO
+from clearwell.learning.rereading import KeptCorrections
 from clearwell.messages import _
 from clearwell.output import PathLike
 from clearwell.series.observations import Observations
 from clearwell.tables import Data, Samples, as_samples
+from clearwell.tables.selection import Names, as_names
 
 
 def forecast(

@@ -8,13 +8,14 @@ from clearwell.forecasting.forecaster import Forecaster
 from clearwell.forecasting.limit_options import LimitOption, LimitOptions, StandardOption
 from clearwell.forecasting.matching import require_target, target_for
 from clearwell.forecasting.observing import Observer, Register
-from clearwell.forecasting.request import Names, Request, as_names, require_workers, targets_in
-from clearwell.forecasting.rereading import KeptCorrections
+from clearwell.forecasting.request import Request, require_workers, targets_in
 from clearwell.forecasting.results import Forecast
 from clearwell.forecasting.reuse import forecast_again, ignored_notes
 from clearwell.learning.recipes import AUTO
+from clearwell.learning.rereading import KeptCorrections
 from clearwell.output import PathLike
 from clearwell.tables import Data
+from clearwell.tables.selection import Names, as_names
 
 
 class ForecastModel(Forecaster):

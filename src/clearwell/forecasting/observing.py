@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,11 +18,10 @@ from clearwell.series.observations import Observations
 from clearwell.series.standard_time import StandardTime
 from clearwell.series.upstream import read_upstream
 from clearwell.tables import Samples
-from clearwell.tables.selection import numeric_column, one_series, parse_time
+from clearwell.tables.selection import given_time, numeric_column, one_series
 from clearwell.water.headings import indicator_name
 
 Register: TypeAlias = PathLike | pd.DataFrame | None
-_CLOCK = ("now", "today", "现在", "今天")
 
 
 class Observer:
@@ -88,17 +87,6 @@ class Observer:
         )
         observations.require_dates_by_now()
         return observations
-
-
-def given_time(now: Any, samples: Samples) -> pd.Timestamp | None:
-    times = samples.table["time"]
-    if now is None:
-        return None
-    if isinstance(now, str) and now.strip().lower() in _CLOCK:
-        if times.dt.tz is None and samples.utc_offset is not None:  # the file's clock may not be this computer's
-            return pd.Timestamp.now("UTC").tz_localize(None) + pd.Timedelta(hours=samples.utc_offset)
-        return pd.Timestamp.now(times.dt.tz)
-    return parse_time(now, times, "`now`")
 
 
 def _type_among(model: Forecaster, samples: Samples) -> str | None:

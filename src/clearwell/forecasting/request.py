@@ -1,20 +1,18 @@
 """Checking what the user asked for, and finding it in their table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
 from clearwell.durations import DAY, Duration
 from clearwell.errors import InputError
-from clearwell.forecasting.rereading import KeptCorrections
+from clearwell.learning.rereading import KeptCorrections
 from clearwell.messages import _
 from clearwell.series.grid import Series
 from clearwell.series.steps import MAX_HORIZON
 from clearwell.tables import Samples
-from clearwell.tables.selection import numeric_column
-
-Names = str | Sequence[str]
+from clearwell.tables.selection import Names, as_names, numeric_column
 
 
 @dataclass(frozen=True)
@@ -59,14 +57,6 @@ class Request:
                 )
             )
         return steps
-
-
-def as_names(given: Names | None) -> list[str]:
-    if given is None or (isinstance(given, str) and not given):
-        return []
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        return [given]
-    return list(given)
 
 
 def targets_in(samples: Samples, target: Names | None) -> list[str]:

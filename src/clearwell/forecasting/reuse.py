@@ -9,7 +9,7 @@ from clearwell.forecasting.forecaster import Fitted, Forecaster
 from clearwell.forecasting.issuing import forecast_from, grid_notes
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.memory import Memory, count_beyond_gap
-from clearwell.forecasting.request import Request, as_names
+from clearwell.forecasting.request import Request
 from clearwell.forecasting.results import Forecast
 from clearwell.learning.recipes import AUTO, recipe_named
 from clearwell.listings import time_text
@@ -20,6 +20,7 @@ from clearwell.series.observations import Observations
 from clearwell.series.steps import Step
 from clearwell.series.traces import Status, Trace, is_doubted
 from clearwell.tables import Samples
+from clearwell.tables.selection import as_names
 
 
 def forecast_again(

@@ -139,7 +139,9 @@ class Predict(Job):
     title = N_("Predict")
     question = N_("Apply a saved model to new rows.")
 
-    model: Annotated[str, Option(N_("Model"), files=("fit model", "dose model", "forecast model"), flag="MODEL")]
+    model: Annotated[
+        str, Option(N_("Model"), files=("fit model", "dose model", "forecast model", "detection model"), flag="MODEL")
+    ]
 
     def run(self, inputs: Inputs) -> "Result":
         return inputs.model(self.model).predict(inputs.data())

@@ -11,7 +11,7 @@ from clearwell.water.indicators import BAD_EITHER_WAY, LOW_IS_BAD, indicators
 
 _LEAST_EARLIER = 8  # readings, to know what is usual
 # All nines, and the top of a 16-bit register, wherever the decimal point is put.
-_CODES = np.unique([digits / 10**places for digits in (999, 9999, 99999, 999999, 32767, 65535) for places in range(4)])
+CODES = np.unique([digits / 10**places for digits in (999, 9999, 99999, 999999, 32767, 65535) for places in range(4)])
 _LEAST_CODE, _LEAST_CODE_OF_RAIN = 9.9, 900
 _CODE_WAVER = 2e-4  # a register's top may come through a converter a digit short
 _CODE_LEAP = 3  # times the reading before; from nearer, an instrument may really have reached the top of its range
@@ -76,7 +76,7 @@ def codes(x: np.ndarray, least: float) -> np.ndarray:
     """
     if x.max() < least:
         return np.zeros(len(x), bool)
-    next_code = _CODES[np.minimum(np.searchsorted(_CODES, x), len(_CODES) - 1)]
+    next_code = CODES[np.minimum(np.searchsorted(CODES, x), len(CODES) - 1)]
     is_code = (x >= least) & (x <= next_code) & (x >= next_code * (1 - _CODE_WAVER))
     return is_code & (x > _CODE_LEAP * np.abs(x[last_where(~is_code)]))
 

@@ -1,5 +1,6 @@
 """A trace: one column's readings at one station, in time order, each with its status."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
@@ -50,6 +51,16 @@ _BY_FLAGS = {
 }
 
 
+def marked_status(table: pd.DataFrame, name: str, apart: Collection[Status] = ()) -> np.ndarray:
+    """What the reader's flags say of each cell, leaving some meanings `apart`."""
+    status = np.zeros(len(table), np.uint8)
+    if flags := Flags.of(table, name):
+        for words, meaning in _BY_FLAGS.items():
+            if meaning not in apart:
+                status[flags.has(*words)] = meaning
+    return status
+
+
 @dataclass(frozen=True)
 class Trace:
     times: np.ndarray  # in standard time
@@ -59,10 +70,7 @@ class Trace:
     @classmethod
     def of(cls, table: pd.DataFrame, name: str, times: np.ndarray) -> Self:
         """From one station's dated rows in the file's order. `times` come from `placed_times`."""
-        values, status = table[name].to_numpy(float), np.zeros(len(table), np.uint8)
-        if flags := Flags.of(table, name):
-            for words, meaning in _BY_FLAGS.items():
-                status[flags.has(*words)] = meaning
+        values, status = table[name].to_numpy(float), marked_status(table, name)
         return cls(times, values, status).take(~np.isnan(values) | is_doubted(status)).in_order()
 
     def __len__(self) -> int:

@@ -95,6 +95,28 @@ SampleType = Annotated[
     str | None,
     Option(N_("Sample type"), N_("Use only the samples of this type."), metavar="NAME", pick="sample_type"),
 ]
+UpstreamRegister = Annotated[
+    str | None,
+    Option(
+        N_("Station register"),
+        N_("A table of station and upstream. Without one, the neighbours are found from the readings."),
+        files=("register",),
+        flag="--register",
+        metavar="FILE",
+        empty=N_("None"),
+        needs="stations",
+        is_advanced=True,
+    ),
+]
+Now = Annotated[
+    str | None,
+    Option(
+        N_("Time now"),
+        N_("Readings are old against this: a time, or “now” for the clock. By default, the newest reading."),
+        metavar="TIME",
+        is_advanced=True,
+    ),
+]
 
 
 def standard_from(name: str, inputs: Inputs) -> Any:

@@ -72,14 +72,17 @@ def headers_in(path: str | os.PathLike[str], options: ReadOptions) -> list[str]:
     return list(dict.fromkeys(header for block in blocks for header in block.headers if header))
 
 
-def as_samples(data: Data) -> Samples:
-    """Like `read`, but a DataFrame keeps every row and its index, so that a result lines up with it."""
+def as_samples(data: Data, *, flags_doubts: bool = True) -> Samples:
+    """Like `read`, but a DataFrame keeps every row and its index, so that a result lines up with it.
+
+    A job that finds spikes and stuck readings itself can spare the search for them.
+    """
     if isinstance(data, Samples):
         return data
-    return _read(data, ReadOptions(), keep_rows=isinstance(data, pd.DataFrame))
+    return _read(data, ReadOptions(), keep_rows=isinstance(data, pd.DataFrame), flags_doubts=flags_doubts)
 
 
-def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
+def _read(data: Any, options: ReadOptions, keep_rows: bool, flags_doubts: bool = True) -> Samples:
     account = Account()
     if isinstance(data, pd.DataFrame):
         source = _("The table")
@@ -104,8 +107,9 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool) -> Samples:
         samples.date_order = orders.pop()
     if len(offsets := {part.offset for part in parts}) == 1:
         samples.utc_offset = offsets.pop()
-    never_zero = {column.name for column in columns if column.holds and indicators()[column.holds].range[0] >= 0}
-    samples.table = table = flag_doubtful(table, samples.readings, never_zero)
+    if flags_doubts:
+        never_zero = {column.name for column in columns if column.holds and indicators()[column.holds].range[0] >= 0}
+        samples.table = table = flag_doubtful(table, samples.readings, never_zero)
     _flag_unsure_cod(samples, account)
     flagged = [name for name in with_flags(columns) if name in table]
     table = table[list(dict.fromkeys(flagged))]

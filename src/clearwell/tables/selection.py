@@ -1,5 +1,6 @@
 """Picking one series out of a table that holds several, since they must never be mixed."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,17 @@ from clearwell.tables.samples import Samples
 from clearwell.tables.wording import sample_type_name
 from clearwell.water.headings import indicator_name
 from clearwell.water.spelling import squash
+
+Names = str | Sequence[str]
+_CLOCK = ("now", "today", "现在", "今天")
+
+
+def as_names(given: Names | None) -> list[str]:
+    if given is None or (isinstance(given, str) and not given):
+        return []
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given]
+    return list(given)
 
 
 def numeric_column(samples: Samples, name: str) -> Column:
@@ -37,7 +49,7 @@ def one_series(samples: Samples, needing: str, station: str | None, sample_type:
     table = samples.table[~is_blank(samples.table)]
     for key, wish, option in (("station", station, "`station`"), ("sample_type", sample_type, "`sample_type`")):
         table = narrowed(samples.source, table, key, wish, option, needing)
-    _refuse_unnamed_series(samples.source, table[table[needing].notna()])
+    refuse_unnamed_series(samples.source, table[table[needing].notna()])
     return replace(samples, table=table)
 
 
@@ -94,7 +106,7 @@ def _names_meant(key: str, wish: str, names: list[str]) -> list[str]:
     return [name for name in names if squash(name) in spellings]
 
 
-def _refuse_unnamed_series(source: str, table: pd.DataFrame) -> None:
+def refuse_unnamed_series(source: str, table: pd.DataFrame) -> None:
     """Times that repeat, once for each value of some column, are stations under a header that is not known."""
     if "time" not in table:
         return
@@ -117,6 +129,17 @@ def _refuse_unnamed_series(source: str, table: pd.DataFrame) -> None:
                     values=listed(column.unique(), 4),
                 )
             )
+
+
+def given_time(now: Any, samples: Samples) -> pd.Timestamp | None:
+    times = samples.table["time"]
+    if now is None:
+        return None
+    if isinstance(now, str) and now.strip().lower() in _CLOCK:
+        if times.dt.tz is None and samples.utc_offset is not None:  # the file's clock may not be this computer's
+            return pd.Timestamp.now("UTC").tz_localize(None) + pd.Timedelta(hours=samples.utc_offset)
+        return pd.Timestamp.now(times.dt.tz)
+    return parse_time(now, times, "`now`")
 
 
 def parse_time(value: Any, like: pd.Series, option: str) -> pd.Timestamp:

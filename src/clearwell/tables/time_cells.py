@@ -46,7 +46,11 @@ def split_date(cell: str) -> tuple[str, str]:
 
 
 def some_cells(column: pd.Series) -> list[str]:
-    cells = [cell for cell in as_text(column.iloc[:: max(1, len(column) // 2000)]).tolist() if cell]
+    spread_out = column.iloc[:: max(1, len(column) // 2000)]
+    if column.dtype.kind == "M":  # slow to write out, and none is blank once the gaps are gone
+        spread_out = spread_out.dropna()
+        spread_out = spread_out.iloc[:: max(1, len(spread_out) // 40)]
+    cells = [cell for cell in as_text(spread_out).tolist() if cell]
     return [cell[:80] for cell in cells[:: max(1, len(cells) // 40)]]
 
 
