@@ -1,0 +1,218 @@
+"""How a sensor's level, daily shape and usual figures follow its readings."""
+
+from math import ceil, floor, inf
+
+import numpy as np
+
+from clearwell.detecting.expecting import SLOW_STEP, error_of, is_proportional, is_ready, slot_of, within
+from clearwell.detecting.state import (
+    DAILY_FIGURES,
+    DAYS_KEPT,
+    ERROR,
+    FIRST_READINGS,
+    LOW,
+    PAUSE,
+    RANGE,
+    REST,
+    SLOTS_A_DAY,
+    WANDER,
+    ZIGZAG,
+    Kind,
+    Sensor,
+)
+from clearwell.durations import DAY, HOUR
+from clearwell.neural.runtime import part
+
+_LEVEL_TIME, _LEVEL_STEPS = HOUR, 4  # the level follows the readings with the longer of these lags
+_SLOW_TIME, _SLOW_STEPS = DAY, 12
+# In an ordinary day's error and wander: how far the level may leave the slow level, and how hard that is pulled.
+_TETHER, _SLOW_PULL = 2.5, 1.5
+_SHAPE_GAIN, _FIRST_SHAPE_GAIN = 0.2, 0.8  # a day
+_LEAST_DAY_STEPS = 4
+_LOST_TRACK = 3 * HOUR
+_CALM = 0.7  # widths
+_NEAR_FORMER = 5.0  # units
+_UPSET_TIME, _OFTEN_UPSET = 3 * DAY, 0.15
+_DAY_WITH_EVENT = 1.2  # times the usual
+
+
+@part
+def learn(sensor: Sensor, time: float) -> None:
+    """Learn from the newest reading. One that is far out pulls no harder than one at the edge of the usual."""
+    spent = min(sensor.elapsed, 2 * sensor.step)
+    if sensor.value != sensor.previous:
+        sensor.changes += 1
+        sensor.least_change = min(sensor.least_change, abs(sensor.value - sensor.previous))
+    if sensor.learnt < FIRST_READINGS:
+        _begin(sensor)
+    else:
+        _catch_up(sensor, time)
+        is_tethered = _follow(sensor, time, spent)
+        _note_error(sensor, spent, is_tethered)
+        _note_day(sensor)
+    sensor.learnt += 1
+    sensor.followed_at = time
+    sensor.upset -= sensor.upset * spent / (spent + _UPSET_TIME)
+    sensor.day_length += spent  # a day is a day's worth of readings that were learnt from, wherever it begins
+    if sensor.day_length >= max(DAY, _LEAST_DAY_STEPS * sensor.step) and sensor.learnt > FIRST_READINGS:
+        _close_day(sensor)
+
+
+@part
+def _begin(sensor: Sensor) -> None:
+    """From medians, since a sensor that has just been put in is often wrong."""
+    count = sensor.learnt % FIRST_READINGS + 1
+    sensor.first_readings[count - 1] = sensor.value
+    sensor.level = sensor.slow_level = sensor.calm_level = quantile(sensor.first_readings, count, 0.5)
+    if count == FIRST_READINGS:
+        for at in range(count):
+            sensor.first_readings[at] = abs(sensor.first_readings[at] - sensor.level)
+        size = max(sensor.level, 0.0) + sensor.resolution if is_proportional(sensor) else 1.0
+        sensor.mean_error = sensor.recent_error = quantile(sensor.first_readings, count, 0.5) / size
+
+
+@part
+def _catch_up(sensor: Sensor, time: float) -> None:
+    """With a level that strayed while it was not followed."""
+    error = sensor.value - sensor.expected
+    has_lost_track = time - sensor.followed_at > max(_LEVEL_STEPS * sensor.step, _LOST_TRACK)
+    if has_lost_track and sensor.unit < abs(error) < 2 * sensor.width:
+        sensor.level += error
+        sensor.slow_level += error
+        sensor.expected = sensor.value
+
+
+@part
+def _follow(sensor: Sensor, time: float, spent: float) -> bool:
+    """Return whether the slow level holds the level back. That is how a rise too slow for the level is still seen."""
+    if abs(sensor.departures[0]) < _CALM:
+        sensor.calm_level, sensor.calm_error = sensor.level, sensor.recent_error
+    age = sensor.days_seen * DAY + sensor.day_length
+    lag, slow_lag = max(_LEVEL_TIME, _LEVEL_STEPS * sensor.step), min(max(_SLOW_TIME, _SLOW_STEPS * sensor.step), age)
+    pull, slow_pull, tether = 3 * sensor.unit, 9 * sensor.unit, inf
+    if is_ready(sensor):
+        ordinary = _ordinary_day(sensor)
+        pull, slow_pull, tether = sensor.unit, _SLOW_PULL * ordinary, _TETHER * ordinary
+    slow_error = within(sensor.value - sensor.slow_level - sensor.shape, slow_pull)
+    sensor.slow_level += slow_error * spent / (spent + slow_lag)
+    sensor.level += within(sensor.value - sensor.expected, pull) * spent / (spent + lag)
+    if sensor.step < DAY / 3:
+        _learn_shape(sensor, time, max(_SHAPE_GAIN, _FIRST_SHAPE_GAIN / (1 + age / DAY)) * slow_error / sensor.size)
+    if abs(sensor.level - sensor.slow_level) <= tether:
+        return False
+    sensor.level = sensor.slow_level + within(sensor.level - sensor.slow_level, tether)
+    sensor.calm_level = sensor.slow_level
+    return True
+
+
+@part
+def _ordinary_day(sensor: Sensor) -> float:
+    """How far from the slow level a reading may be on one. A rough spell, which a slow rise makes, counts little."""
+    size = sensor.size - (sensor.level - sensor.slow_level) if is_proportional(sensor) else 1.0
+    usual = sensor.usual[ERROR] + sensor.usual[WANDER] + sensor.usual[RANGE] / 5
+    return max(size * usual, sensor.resolution, sensor.unit * size / sensor.size / 2)
+
+
+@part
+def _learn_shape(sensor: Sensor, time: float, change: float) -> None:
+    """Spread the change over the slots that the reading stands for, so that a day's readings add up to it once."""
+    slot, covered = slot_of(time), sensor.step * SLOTS_A_DAY / DAY
+    if covered <= 1:
+        first = int(slot)
+        sensor.daily_shape[first % SLOTS_A_DAY] += change * covered * (first + 1 - slot)
+        sensor.daily_shape[(first + 1) % SLOTS_A_DAY] += change * covered * (slot - first)
+    else:
+        for near in range(ceil(slot - covered), floor(slot + covered) + 1):
+            sensor.daily_shape[near % SLOTS_A_DAY] += change * (1 - abs(near - slot) / covered)
+
+
+@part
+def _note_error(sensor: Sensor, spent: float, is_tethered: bool) -> None:
+    error = abs(error_of(sensor)) / sensor.size
+    repeated = error if sensor.step > SLOW_STEP else min(error, sensor.last_error)  # which a lone spike is not
+    sensor.last_error = error
+    sensor.today[ERROR] = max(sensor.today[ERROR], repeated)
+    repeated, at_first = min(repeated, 2 * sensor.unit / sensor.size), 1 / sensor.learnt
+    sensor.mean_error += (repeated - sensor.mean_error) * max(min(spent / (DAYS_KEPT * DAY), 0.03), at_first)
+    if sensor.finding != Kind.NOISE and not is_tethered:  # or either would be usual within hours
+        sensor.recent_error += (repeated - sensor.recent_error) * max(min(spent / DAY, 0.3), at_first)
+
+
+@part
+def _note_day(sensor: Sensor) -> None:
+    today = sensor.today
+    today[WANDER] = max(today[WANDER], abs(sensor.level - sensor.slow_level) / sensor.size)
+    today[PAUSE] = max(today[PAUSE], sensor.elapsed)
+    today[REST] = max(today[REST], sensor.sound_at - sensor.changed_at)
+    before = sensor.value if sensor.step > SLOW_STEP else sensor.previous  # two readings must reach an extreme
+    sensor.day_low = min(sensor.day_low, max(sensor.value, before))
+    sensor.day_high = max(sensor.day_high, min(sensor.value, before))
+    change = (sensor.value - sensor.previous) / sensor.size
+    if change * sensor.last_change < 0:
+        today[ZIGZAG] = max(today[ZIGZAG], min(abs(change), abs(sensor.last_change)))
+    if change != 0:
+        sensor.last_change = change
+
+
+@part
+def _close_day(sensor: Sensor) -> None:
+    sensor.today[RANGE], sensor.today[LOW] = max(sensor.day_high - sensor.day_low, 0.0) / sensor.size, sensor.day_low
+    kept = min(sensor.days_seen + 1, DAYS_KEPT)
+    for figure in range(DAILY_FIGURES):
+        sensor.days[figure, sensor.days_seen % DAYS_KEPT] = sensor.today[figure]
+        sensor.usual[figure] = quantile(sensor.days[figure], kept, 0.95 if figure in (REST, PAUSE) else 0.5)
+        sensor.today[figure] = 0.0
+    sensor.days_seen += 1
+    sensor.calm_error = sensor.recent_error
+    sensor.day_length, sensor.day_low, sensor.day_high = 0.0, inf, -inf
+    mean = 0.0
+    for slot in range(SLOTS_A_DAY):
+        mean += sensor.daily_shape[slot] / SLOTS_A_DAY
+    for slot in range(SLOTS_A_DAY):
+        sensor.daily_shape[slot] -= mean
+    sensor.level += mean * sensor.size
+    sensor.slow_level += mean * sensor.size
+    sensor.calm_level += mean * sensor.size
+
+
+@part
+def learn_only_that_it_moved(sensor: Sensor) -> None:
+    """A day with an event counts as a little rougher than usual. Left out, it would make the usual ever calmer.
+
+    A sensor that is often in events has become livelier than it was learnt to be, as after a thaw. Then it learns from
+    its changes between readings. A level that merely stays high has none, and so does not become usual.
+    """
+    for figure in (ERROR, WANDER):
+        sensor.today[figure] = max(sensor.today[figure], _DAY_WITH_EVENT * sensor.usual[figure])
+    spent = min(sensor.elapsed, 2 * sensor.step)
+    sensor.upset += (1 - sensor.upset) * spent / (spent + _UPSET_TIME)
+    if sensor.upset > _OFTEN_UPSET:
+        size = sensor.size + abs(sensor.value - sensor.level) if is_proportional(sensor) else 1.0
+        error = min(2 * abs(sensor.value - sensor.previous) / size, 3 * sensor.unit / sensor.size)
+        sensor.calm_error = sensor.recent_error
+        sensor.recent_error += (max(error, sensor.mean_error) - sensor.recent_error) * min(spent / DAY, 0.3)
+
+
+@part
+def adopt(sensor: Sensor, time: float, remembered: float) -> None:
+    """Take the newest reading for the level. The old one is kept for so many seconds, unless an older still is."""
+    if time >= sensor.former_until or abs(sensor.level - sensor.former_level) < _NEAR_FORMER * sensor.unit:
+        sensor.former_level, sensor.former_until = sensor.level, time + remembered
+    sensor.level = sensor.slow_level = sensor.calm_level = sensor.value - sensor.shape
+    sensor.followed_at, sensor.expected = time, sensor.value
+    sensor.departures[:] = 0.0
+    sensor.lasting = sensor.restless = 0.0
+
+
+@part
+def quantile(values: np.ndarray, count: int, share: float) -> float:
+    """Of the first `count`, taking the lower of two. Counting is quick enough for so few, and compiles far sooner."""
+    rank, found = int(share * (count - 1)), inf
+    for candidate in range(count):
+        if values[candidate] < found:
+            reached = 0
+            for other in range(count):
+                reached += values[other] <= values[candidate]
+            if reached > rank:
+                found = values[candidate]
+    return found
