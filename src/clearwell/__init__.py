@@ -11,6 +11,7 @@ from clearwell.errors import InputError
 from clearwell.lazy import on_first_use
 
 if TYPE_CHECKING:
+    from clearwell.detecting import detect
     from clearwell.examples.papers import reproduce
     from clearwell.forecasting import backtest, forecast
     from clearwell.grading import grade
@@ -23,6 +24,7 @@ __all__ = [
     "InputError",
     "Samples",
     "backtest",
+    "detect",
     "fit",
     "forecast",
     "grade",
@@ -44,11 +46,13 @@ _public = on_first_use(
         "examples.papers": ("reproduce",),
         "grading": ("grade",),
         "forecasting": ("backtest", "forecast"),
+        "detecting": ("detect",),
         "reports": ("plot", "report", "write"),
     },
 )
 _MODELS = {
     "forecast": ("forecasting", "ForecastModel"),
+    "detection": ("detecting", "DetectionModel"),
     "fit": ("learning.model", "Model"),
     "dose": ("dosing", "DoseModel"),
 }

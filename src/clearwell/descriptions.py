@@ -33,7 +33,9 @@ if TYPE_CHECKING:
 Need = Literal["times", "years", "stations"]  # of the file
 Pick = Literal["number", "column", "station", "place", "sample_type"]  # a place is a station, or else a province
 Reader = Callable[[Any, Any], Any]  # from files and their `ReadOptions` to `Samples`, as a saved model reads them
-FileKind = Literal["data", "yearly data", "register", "limits", "forecast model", "fit model", "dose model"]
+FileKind = Literal[
+    "data", "yearly data", "register", "limits", "forecast model", "detection model", "fit model", "dose model"
+]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ _DESCRIBED_IN = (
     "grading.description:Grade",
     "forecasting.description:Forecast",
     "forecasting.description:Backtest",
+    "detecting.description:Detect",
     "learning.description:Fit",
     "learning.description:Predict",
     "planning.description:Plan",

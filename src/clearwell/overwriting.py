@@ -101,6 +101,7 @@ def _part(path: Path, name: str) -> str:
 def model_name(kind: str) -> str:
     return {
         "forecast": _("a forecasting model"),
+        "detection": _("a detection model"),
         "fit": _("a model that estimates a value"),
         "dose": _("a dose model"),
     }.get(kind, _("a model of an unknown kind"))

@@ -58,6 +58,7 @@ def kind_title(kind: FileKind) -> str:
         "register": _("Station register"),
         "limits": _("Your own limits"),
         "forecast model": _("Forecast model"),
+        "detection model": _("Detection model"),
         "fit model": _("Fitted model"),
         "dose model": _("Dose model"),
     }.get(kind, "")
@@ -169,7 +170,7 @@ class Inventory:
 
     @cached_property
     def models(self) -> list[Offer]:
-        return self.offers("forecast model", "fit model", "dose model")
+        return self.offers("forecast model", "detection model", "fit model", "dose model")
 
     def model_of(self, job: Row) -> Offer | None:
         """The model that a job made, or else the one that it used."""
