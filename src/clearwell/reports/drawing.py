@@ -68,7 +68,15 @@ def add_line(
     style = {"line": {"color": colour, "width": 1.6, "dash": dash}, "marker": {"size": 5, "color": colour}}
     figure.add_scatter(x=x[kept], y=y[kept], name=safe(name), mode=mode, **style, **more)
     if isinstance(x, pd.DatetimeIndex):
-        figure.update_xaxes(hoverformat="%Y-%m-%d %H:%M", tickformatstops=_DATE_TICKS)
+        time_axis(figure)
+
+
+def time_axis(figure: go.Figure) -> go.Figure:
+    return figure.update_xaxes(hoverformat="%Y-%m-%d %H:%M", tickformatstops=_DATE_TICKS)
+
+
+def translucent(colour: str) -> str:
+    return "rgba({}, {}, {}, 0.18)".format(*bytes.fromhex(colour[1:]))
 
 
 # Digits read the same in every language.
@@ -83,10 +91,9 @@ _DATE_TICKS = [
 def add_band(figure: go.Figure, x: Any, lower: Any, upper: Any, colour: str = BLUE, name: str | None = None) -> None:
     kept = np.union1d(keep_peaks(np.asarray(lower, float)), keep_peaks(np.asarray(upper, float)))
     kept = kept[~np.isnan(np.asarray(lower, float)[kept])]
-    fill = "rgba({}, {}, {}, 0.18)".format(*bytes.fromhex(colour[1:]))
     common = {"x": pd.Index(x)[kept], "mode": "lines", "line": {"width": 0}, "name": safe(name or _("90% range"))}
     figure.add_scatter(y=np.asarray(lower, float)[kept], showlegend=False, **common)
-    figure.add_scatter(y=np.asarray(upper, float)[kept], fill="tonexty", fillcolor=fill, **common)
+    figure.add_scatter(y=np.asarray(upper, float)[kept], fill="tonexty", fillcolor=translucent(colour), **common)
 
 
 def add_limit(figure: go.Figure, value: float, label: str) -> None:

@@ -19,6 +19,7 @@ from clearwell.water.headers import parse_header
 _SIGNATURES = [
     {"grade", "limiting", "verdict"},
     {"step", "forecast", "lower", "upper"},
+    {"state", "score", "kind", "sensors"},
     {"prediction", "outside_range", "missing"},
     {"observed", "prediction", "naive"},
     {"observed", "prediction", "power_law"},

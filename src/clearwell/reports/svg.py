@@ -23,15 +23,24 @@ def write_svg(figures: list[Any], path: PathLike) -> None:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(), whole_file(path) as draft:
         warnings.filterwarnings("ignore", "Glyph")
         sheet = Figure(figsize=(9, sum(heights)), layout="constrained")
-        panels = sheet.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-        for axes, figure in zip(panels, figures, strict=False):
-            _draw(axes, figure)
+        places = sheet.add_gridspec(len(heights), height_ratios=heights)
+        for at, figure in enumerate(figures):
+            names = list(dict.fromkeys(trace.yaxis or "y" for trace in figure.data)) or ["y"]
+            panels = places[at].subgridspec(len(names), 1).subplots(sharex=True, squeeze=False)[:, 0]
+            for axes, name in zip(panels, names, strict=True):
+                _draw(axes, figure, name)
+            panels[0].set_title(unescape(figure.layout.title.text or ""), loc="left")
+            if panels[0].get_legend_handles_labels()[0]:
+                panels[0].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         sheet.savefig(draft, format="svg", metadata={"Date": None, "Creator": MAKER})
 
 
-def _draw(axes: Any, figure: Any) -> None:
+def _draw(axes: Any, figure: Any, panel: str) -> None:
+    """`panel` names one of the figure's y axes."""
     layout, colours = figure.layout, cycle(COLOURS)
     for at, trace in enumerate(figure.data):
+        if (trace.yaxis or "y") != panel:
+            continue
         label = unescape(trace.name) if trace.name and trace.showlegend is not False else None
         if trace.type == "heatmap":
             _draw_grid(axes, trace)
@@ -55,15 +64,21 @@ def _draw(axes: Any, figure: Any) -> None:
                 label=label,
             )
     for shape in layout.shapes:
-        axes.axhline(shape.y0, color=shape.line.color, linestyle="--", linewidth=0.8)
-    axes.set_title(unescape(layout.title.text or ""), loc="left")
-    for name, axis in (("x", layout.xaxis), ("y", layout.yaxis)):
+        if shape.type != "rect":
+            axes.axhline(shape.y0, color=shape.line.color, linestyle="--", linewidth=0.8)
+        elif shape.yref in ("paper", f"{panel} domain"):
+            axes.axvspan(np.datetime64(shape.x0), np.datetime64(shape.x1), color=shape.fillcolor, alpha=shape.opacity)
+    for note in layout.annotations:
+        if note.yref == f"{panel} domain":
+            axes.text(0.005, 0.97, unescape(note.text), transform=axes.transAxes, va="top")
+    y_axis = layout["yaxis" + panel[1:]]
+    if y_axis.range:
+        axes.set_ylim(y_axis.range)
+    for name, axis in (("x", layout.xaxis), ("y", y_axis)):
         axes.set(**{f"{name}label": unescape(axis.title.text or "")})
         if axis.type == "log":
             axes.set(**{f"{name}scale": "log"})
             getattr(axes, f"{name}axis").set(major_formatter="{x:g}", minor_formatter="")
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
 def _line_style(trace: Any) -> str:
