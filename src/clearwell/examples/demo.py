@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from clearwell.detecting import detect
 from clearwell.dosing.simulation.plant import Plant
 from clearwell.dosing.simulation.water import simulated_records
 from clearwell.errors import InputError
 from clearwell.examples.sewage import simulated_city
+from clearwell.examples.sondes import simulated_sondes
 from clearwell.examples.station import simulated_station
 from clearwell.file_faults import fault_reason
 from clearwell.forecasting import Forecast, forecast
@@ -13,18 +15,20 @@ from clearwell.messages import _
 from clearwell.output import write_csv
 from clearwell.reports import write
 
-FILES = READINGS, CITY, PLANT, MODEL, TABLE, REPORT = (
+FILES = READINGS, CITY, PLANT, SONDES, MODEL, TABLE, REPORT, EVENTS = (
     "simulated-station.csv",
     "simulated-city.csv",
     "simulated-plant.csv",
+    "simulated-sondes.csv",
     "simulated-model.json",
     "simulated-forecast.xlsx",
     "simulated-report.html",
+    "simulated-events.html",
 )
 
 
 def run_demo(folder: Path, seed: int = 0) -> Forecast:
-    """Write simulated tables to try each job on, forecast the station, and save its model and reports."""
+    """Write simulated tables to try each job on, forecast the station, search the sondes, and save the reports."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -32,6 +36,10 @@ def run_demo(folder: Path, seed: int = 0) -> Forecast:
     write_csv(simulated_station(seed=seed), folder / READINGS)
     write_csv(simulated_city(seed, first=1997), folder / CITY)
     write_csv(simulated_records(Plant(), seed=seed).rename(columns={"flow": "flow (m3/h)"}), folder / PLANT)
+    write_csv(simulated_sondes(seed), folder / SONDES)
+    detection = detect(folder / SONDES)
+    detection.cautions.append(_("These stations, their spill and their dead sensor are simulated."))
+    write(detection, folder / EVENTS)
     result = forecast(folder / READINGS, "codmn", 7, limit="III", save=folder / MODEL, seed=seed)
     assert isinstance(result, Forecast)
     result.cautions.append(_("This station and its readings are simulated."))
