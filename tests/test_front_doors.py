@@ -30,6 +30,7 @@ FUNCTIONS = {
     "grade": "clearwell.grading.job:grade",
     "forecast": "clearwell.forecasting.jobs:forecast",
     "backtest": "clearwell.forecasting.jobs:backtest",
+    "detect": "clearwell.detecting.job:detect",
     "fit": "clearwell.learning.fitting:fit",
     "plan": "clearwell.planning.job:plan",
     "dose-fit": "clearwell.dosing.fitting:fit",
@@ -45,6 +46,7 @@ UPLOADS = {
     "register": "station,city\nA,North\n",
     "limits": "indicator,max\nnh3n,1\n",
     "forecast model": (STORED / "forecast.json").read_text(encoding="utf-8"),
+    "detection model": (STORED / "detection.json").read_text(encoding="utf-8"),
     "fit model": (STORED / "number.json").read_text(encoding="utf-8"),
     "dose model": (STORED / "dose.json").read_text(encoding="utf-8"),
 }
