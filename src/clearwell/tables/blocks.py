@@ -44,6 +44,7 @@ class Part:
     kept: np.ndarray | None = None  # which of the block's rows are the table's, if not all
     offset: float | None = None  # hours ahead of UTC, where the file gives one for all rows
     stray_rows: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    unread_until: pd.Timestamp | None = None  # the latest time among the rows that were dropped
     rejected: pd.DataFrame | None = None  # a long table's rejected results, as a table like `table`
 
     @property
@@ -139,6 +140,8 @@ def read_block(block: Block, options: ReadOptions, account: Account, order: str 
             _account_for_undated(block, found, times, undated & keep, account)
     if not keep.all():
         part.table, part.kept = table[keep], keep
+        if "time" in table and table["time"][~keep].notna().any():
+            part.unread_until = table["time"][~keep].max()
     return part
 
 

@@ -107,6 +107,8 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool, flags_doubts: bool =
         samples.date_order = orders.pop()
     if len(offsets := {part.offset for part in parts}) == 1:
         samples.utc_offset = offsets.pop()
+    unread = [part.unread_until for part in parts if part.unread_until and part.unread_until.tz == table["time"].dt.tz]
+    samples.unread_until = max(unread, default=None)
     if flags_doubts:
         never_zero = {column.name for column in columns if column.holds and indicators()[column.holds].range[0] >= 0}
         samples.table = table = flag_doubtful(table, samples.readings, never_zero)

@@ -1,5 +1,6 @@
 """Picking one series out of a table that holds several, since they must never be mixed."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,7 @@ from clearwell.water.headings import indicator_name
 from clearwell.water.spelling import squash
 
 Names = str | Sequence[str]
+_ISO_MARKS = str.maketrans("/年月日号时点分秒", "---  ::: ")
 _CLOCK = ("now", "today", "现在", "今天")
 
 
@@ -142,11 +144,19 @@ def given_time(now: Any, samples: Samples) -> pd.Timestamp | None:
     return parse_time(now, times, "`now`")
 
 
+def _in_iso_marks(text: str) -> str:
+    """
+    >>> _in_iso_marks("2025年6月22日 8时05分"), _in_iso_marks("2025/6/22 8：05"), _in_iso_marks("2025年6月")
+    ('2025-6-22 8:05', '2025-6-22 8:05', '2025-6')
+    """
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_ISO_MARKS).split()).rstrip("-:")
+
+
 def parse_time(value: Any, like: pd.Series, option: str) -> pd.Timestamp:
     """Read an option's date so that it compares with the times `like`. Only year-first, since 03/04 is ambiguous."""
     text = f"{value:.0f}" if isinstance(value, int | float) else value
     try:
-        time = pd.to_datetime(text.replace("/", "-"), format="ISO8601") if isinstance(text, str) else pd.Timestamp(text)
+        time = pd.to_datetime(_in_iso_marks(text), format="ISO8601") if isinstance(text, str) else pd.Timestamp(text)
     except (ValueError, TypeError):
         time = pd.NaT
     if pd.isna(time):

@@ -109,5 +109,8 @@ def require_files(store: Store, request: Job) -> None:
             store.upload_or_model(name)
         except MissingError:
             raise MissingError(
-                _("{option}: the one that was chosen has been deleted. Choose another.", option=parameter(item.keyword))
+                _(
+                    "{option}: the one that was chosen has been deleted, or is not made yet. Choose another.",
+                    option=parameter(item.keyword),
+                )
             ) from None
