@@ -1,5 +1,7 @@
 """What is an event, when it is told, and when it is over."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -198,3 +200,74 @@ def test_the_table_lines_up_with_rows_in_any_order(sonde):
     found = clearwell.detect(shuffled).table
     assert found.index.equals(shuffled.index)
     pd.testing.assert_frame_equal(found.sort_index(), clearwell.detect(made.table).table)
+
+
+def test_a_huge_spill_is_told_in_a_pollutant_that_often_doubles(sonde):
+    made = sonde(30, "4h")
+    made.table["nh3n"] = (0.05 * np.exp(made.rng.normal(0, 0.9, len(made.table)))).round(3)
+    assert set(states(made.add("nh3n", 5, 25, 26))[made.during(25.1, 26)]) == {"event"}
+
+
+@pytest.mark.parametrize("usual", [0.0, 0.1])
+@pytest.mark.parametrize("value", [1, 2, 5])
+def test_a_round_number_is_not_taken_for_the_resolution(sonde, usual, value):
+    made = sonde().set("nh3n", usual, 0).set("nh3n", value, 12, 12.3)
+    assert set(states(made)[made.during(12.03, 12.3)]) == {"event"}
+
+
+def test_a_change_that_is_still_growing_does_not_become_the_level(sonde):
+    stepped = sonde(20).add("nh3n", 0.6, 10).add("nh3n", 8, 12.9, 14)
+    assert set(states(stepped)[stepped.during(12.9, 14)]) == {"event"}
+    climbing = sonde(20)
+    climbing.table["nh3n"] += np.clip(climbing.day - 10, 0, None)
+    assert set(states(climbing)[climbing.during(10.6)]) == {"event"}
+
+
+def test_a_level_that_has_not_come_back_is_still_mentioned_days_later(sonde):
+    made = sonde(20).add("nh3n", 3, 10)
+    result = clearwell.detect(made.table[made.during(0, 19)]).model.predict(made.table[made.during(19)])
+    assert re.search(r"not come back.*Ammonia nitrogen \(from 0\.(29|3)\d* mg/L to 3\.\d+ mg/L\)", repr(result))
+
+
+@pytest.mark.parametrize(("name", "usual"), [("free_chlorine", 0.6), ("do", 8.5)])
+def test_a_slow_loss_of_chlorine_or_oxygen_is_told_by_half_way_and_from_its_old_level(sonde, name, usual):
+    made = sonde(30)
+    made.table[name] *= np.clip(1 - (made.day - 18) / 10, 0, 1)
+    result = clearwell.detect(made.table)
+    assert set(result.table["state"][made.during(24.5)]) == {"event"}
+    assert result.details["changes"]["expected"].iloc[-1] == pytest.approx(usual, rel=0.15)
+
+
+@pytest.mark.parametrize("left", [0.03, 0.06, 0.1])
+def test_chlorine_that_stays_near_zero_is_one_episode(sonde, left):
+    table = sonde(25).add("free_chlorine", left - 0.6, 10).table
+    result = clearwell.detect(table.assign(free_chlorine=table["free_chlorine"].abs()))
+    assert (len(result.episodes), result.facts["state"]) == (1, "event")
+
+
+def test_chlorine_that_is_set_lower_becomes_the_level(sonde):
+    made = sonde(25).add("free_chlorine", -0.35, 10)
+    assert set(states(made)[made.during(13.2)]) == {"normal"}
+
+
+@pytest.mark.parametrize("lost_at", [0.5, 1, 2])
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_chlorine_lost_while_it_learns_is_told_once_it_has(sonde, lost_at, jitter):
+    made = sonde(8)
+    made.set("free_chlorine", made.rng.uniform(0, jitter, made.during(lost_at).sum()).round(3), lost_at)
+    result = clearwell.detect(made.table)
+    assert result.facts["state"] == "event"
+    assert result.details["changes"]["expected"].item() == pytest.approx(0.6, abs=0.1)
+
+
+def test_chlorine_that_halves_stays_an_event_though_the_works_is_unsteady(sonde):
+    made = sonde()
+    made.table["free_chlorine"] += 0.3 + 0.05 * np.sin(made.day * 5)
+    made.add("free_chlorine", -0.4, 12, 12.5)
+    assert set(states(made)[made.during(12.03, 12.5)]) == {"event"}
+
+
+def test_a_ragged_plume_is_not_noise(sonde):
+    made = sonde()
+    made.add("conductivity", made.rng.uniform(0, 1500, made.during(12, 12.5).sum()), 12, 12.5)
+    assert (states(made)[made.during(12, 12.5)] == "event").mean() > 0.9

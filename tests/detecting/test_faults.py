@@ -172,6 +172,11 @@ def test_oxygen_at_zero_is_a_dead_sensor_only_if_it_came_at_once_and_alone(sonde
     assert only_episode(clearwell.detect(sonde(step="4h").set("do", 0, 12).table)).kind == "unsettled"
 
 
+def test_an_oxygen_sensor_that_dies_again_during_an_event_is_still_dead(sonde):
+    made = sonde().set("do", 0, 11, 11.5).set("do", 0, 12).add("nh3n", 3, 12, 12.2)
+    assert clearwell.detect(made.table).facts["state"] == "fault"
+
+
 def test_a_sensor_that_falls_silent_is_a_fault(sonde):
     made = sonde().set("nh3n", np.nan, 15)
     result = clearwell.detect(made.table)
@@ -192,3 +197,37 @@ def test_a_fault_while_it_learns_does_not_blind_it(sonde, first, value):
     found = clearwell.detect(made.table).table["state"]
     assert set(found[made.during(4, 8)]) == {"normal"}
     assert (found[made.during(8, 8.25)] == "event").mean() > 0.8
+
+
+def test_a_gap_that_comes_every_night_is_no_calibration(sonde):
+    made = sonde()
+    for day in range(16):
+        made.drop(day, day + 0.25)
+    assert only_episode(clearwell.detect(made.add("ph", -0.65, 12, 12.8).table)).kind == "event"
+
+
+def test_a_second_step_so_soon_is_not_taken_for_another_calibration(sonde):
+    made = sonde().add("ph", -0.6, 12).add("ph", -0.6, 13).drop(11.9, 12).drop(12.9, 13)
+    assert clearwell.detect(made.table).episodes["kind"].tolist() == ["calibration", "unsettled"]
+
+
+@pytest.mark.parametrize(("name", "low", "jitter"), [("turbidity", 0.1, 0.02), ("temp", 0.05, 0.01)])
+def test_a_sensor_that_dies_near_zero_stays_a_fault(sonde, name, low, jitter):
+    made = sonde(20)
+    made.set(name, made.rng.normal(low, jitter, made.during(10).sum()).round(3), 10)
+    assert set(clearwell.detect(made.table).table["state"][made.during(10)]) == {"fault"}
+
+
+def test_a_sensor_that_loses_its_tide_is_stuck_though_it_flickers(sonde):
+    made = sonde(22)
+    made.table["conductivity"] += 7600 + 6000 * np.sin(2 * np.pi * made.day * 24 / 12.42)
+    made.set("conductivity", made.rng.normal(150, 3, made.during(12, 20).sum()), 12, 20)
+    assert clearwell.detect(made.table[made.during(0, 19)]).facts["state"] == "fault"
+    assert "spike" not in set(clearwell.detect(made.table).episodes["kind"])
+
+
+def test_sensors_that_all_stand_at_full_scale_or_in_standards_do_not_agree(sonde):
+    pinned = sonde().set("ph", 14, 12, 12.25).set("temp", 50, 12, 12.25).set("nh3n", 5, 12, 12.25)
+    assert only_episode(clearwell.detect(pinned.table)).kind == "unsettled"
+    buffers = sonde().set("ph", [4.02, 4.01], 12, 12.02).set("conductivity", [1411, 1414], 12, 12.02)
+    assert "calibration standard" in only_episode(clearwell.detect(buffers.table)).sentence

@@ -4,7 +4,7 @@ from math import ceil, floor, inf
 
 import numpy as np
 
-from clearwell.detecting.expecting import SLOW_STEP, error_of, is_proportional, is_ready, slot_of, within
+from clearwell.detecting.expecting import LEAST_DAYS, SLOW_STEP, error_of, is_proportional, is_ready, slot_of, within
 from clearwell.detecting.state import (
     DAILY_FIGURES,
     DAYS_KEPT,
@@ -18,6 +18,7 @@ from clearwell.detecting.state import (
     WANDER,
     ZIGZAG,
     Kind,
+    Nature,
     Sensor,
 )
 from clearwell.durations import DAY, HOUR
@@ -33,6 +34,7 @@ _LOST_TRACK = 3 * HOUR
 _CALM = 0.7  # widths
 _NEAR_FORMER = 5.0  # units
 _UPSET_TIME, _OFTEN_UPSET = 3 * DAY, 0.15
+_LOST = 0.2  # of the first level
 _DAY_WITH_EVENT = 1.2  # times the usual
 
 
@@ -65,6 +67,7 @@ def _begin(sensor: Sensor) -> None:
     sensor.first_readings[count - 1] = sensor.value
     sensor.level = sensor.slow_level = sensor.calm_level = quantile(sensor.first_readings, count, 0.5)
     if count == FIRST_READINGS:
+        sensor.first_level = sensor.level
         for at in range(count):
             sensor.first_readings[at] = abs(sensor.first_readings[at] - sensor.level)
         size = max(sensor.level, 0.0) + sensor.resolution if is_proportional(sensor) else 1.0
@@ -163,6 +166,12 @@ def _close_day(sensor: Sensor) -> None:
         sensor.usual[figure] = quantile(sensor.days[figure], kept, 0.95 if figure in (REST, PAUSE) else 0.5)
         sensor.today[figure] = 0.0
     sensor.days_seen += 1
+    if (
+        sensor.days_seen == LEAST_DAYS
+        and sensor.nature == Nature.DISINFECTANT
+        and sensor.day_high < _LOST * sensor.first_level
+    ):
+        sensor.usual[LOW] = sensor.first_level  # it was lost while it was being learnt
     sensor.calm_error = sensor.recent_error
     sensor.day_length, sensor.day_low, sensor.day_high = 0.0, inf, -inf
     mean = 0.0
@@ -199,6 +208,8 @@ def adopt(sensor: Sensor, time: float, remembered: float) -> None:
     if time >= sensor.former_until or abs(sensor.level - sensor.former_level) < _NEAR_FORMER * sensor.unit:
         sensor.former_level, sensor.former_until = sensor.level, time + remembered
     sensor.level = sensor.slow_level = sensor.calm_level = sensor.value - sensor.shape
+    if sensor.is_running_out:  # it has been set lower
+        sensor.days[LOW, :] = sensor.usual[LOW] = sensor.value
     sensor.followed_at, sensor.expected = time, sensor.value
     sensor.departures[:] = 0.0
     sensor.lasting = sensor.restless = 0.0

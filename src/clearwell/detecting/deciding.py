@@ -8,7 +8,7 @@ from clearwell.detecting.adapting import adopt, quantile
 from clearwell.detecting.expecting import error_of
 from clearwell.detecting.faults import FAR, is_after_gap, is_at_zero, is_held, is_modest
 from clearwell.detecting.scoring import is_judged
-from clearwell.detecting.state import PERIODS_KEPT, Doubt, Kind, Sensor, State, Station
+from clearwell.detecting.state import LOW, PERIODS_KEPT, RANGE, Doubt, Kind, Nature, Sensor, State, Station
 from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
 
@@ -19,8 +19,9 @@ _USUAL_THRESHOLD, _THRESHOLD_POWER = 1.5, 0.5
 _PERIOD, _ORDINARY_SHARE, _ROUGHEST = 6 * HOUR, 0.7, 2.5
 _JOINS = 1.0  # widths
 _HOLDS = 3.0
-_LARGE = 8.0  # units
+_LARGE, _LARGE_AND_HARMFUL = 8.0, 3.0  # units
 _MODEST_LASTS, _LARGE_LASTS = DAY, 3 * DAY  # before the new level is taken for the usual one
+_FURTHER = 1.1  # a change that has grown by so much begins those days again
 _FORMER_LEVEL_KEPT = 14 * DAY
 _RESUMES_WITHIN = HOUR
 _LIKE, _LIKE_LONGER = 1.25, 2.0  # times the routine episode
@@ -80,7 +81,7 @@ def _join(station: Station, sensor: Sensor, time: float) -> None:
         station.is_open, station.start, station.announced = True, time, nan
     if isnan(station.announced):
         station.start = min(station.start, max(sensor.away_since, station.end + 1))
-    sensor.is_moved, sensor.moved_for, sensor.is_adopted = True, 0.0, False
+    sensor.is_moved, sensor.moved_for, sensor.reached, sensor.is_adopted = True, 0.0, 0.0, False
     sensor.level = sensor.calm_level  # it has been following the start of the change
     sensor.far_readings += abs(sensor.departures[1]) > FAR
     if sensor.finding == Kind.NOISE:
@@ -93,20 +94,28 @@ def _is_still_out(sensor: Sensor) -> bool:
     now, before = abs(sensor.departures[0]), abs(sensor.departures[1])
     if now > _HOLDS or (now > _JOINS and before > 2 * _HOLDS) or is_at_zero(sensor):
         return True
-    return abs(error_of(sensor)) > _LARGE * sensor.unit and not is_modest(sensor)
+    least = _LARGE_AND_HARMFUL if sensor.nature == Nature.POLLUTANT or sensor.nature == Nature.DISINFECTANT else _LARGE
+    return abs(error_of(sensor)) > least * sensor.unit and not is_modest(sensor)
 
 
 @part
 def _follow(sensor: Sensor, time: float) -> None:
     expected = sensor.level + sensor.shape
+    if sensor.is_running_out:  # the level has followed a slow loss
+        expected = max(expected, sensor.usual[LOW] + sensor.usual[RANGE] / 2)
     peak = (sensor.value - expected) / sensor.unit
+    if abs(peak) > _FURTHER * sensor.reached + _HOLDS and not is_modest(sensor):
+        sensor.moved_for, sensor.reached = 0.0, abs(peak)
     if abs(sensor.value - expected) >= abs(sensor.peak_value - sensor.peak_expected) or sensor.peak == 0:
         sensor.peak, sensor.peak_at, sensor.peak_value, sensor.peak_expected = peak, time, sensor.value, expected
+        sensor.peak_bound = int(sensor.is_over_range) - int(sensor.is_bound)
     sensor.far_readings += abs(sensor.departures[0]) > _JOINS
     sensor.moved_for += min(sensor.elapsed, 2 * sensor.step)
     if is_at_zero(sensor):  # never the usual level
         sensor.doubt = Doubt.AT_ZERO
-    elif sensor.moved_for > max(_MODEST_LASTS if is_modest(sensor) else _LARGE_LASTS, 3 * sensor.step):
+    elif sensor.moved_for > max(
+        _MODEST_LASTS if is_modest(sensor) and not sensor.is_running_out else _LARGE_LASTS, 3 * sensor.step
+    ):
         _leave(sensor, time, _FORMER_LEVEL_KEPT)
     elif is_held(sensor, time):
         sensor.doubt = max(sensor.doubt, Doubt.HELD.value)

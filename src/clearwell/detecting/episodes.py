@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from math import isnan
+from math import isclose, isnan
 
 import numpy as np
 
 from clearwell.detecting.roles import Channel
-from clearwell.detecting.state import Doubt, Kind
+from clearwell.detecting.state import Doubt, Kind, Nature
 from clearwell.learning.stored import Stored
 
 _CLEARLY_MOVED = 1.5  # units
+_STANDARDS = {Nature.PH: (4.01, 9.18, 10.01), Nature.CONDUCTIVITY: (1413, 12880)}  # pH 7 is too like water
+_NEAR_STANDARD = 0.004
 
 
 class Part(Stored):
@@ -21,8 +23,15 @@ class Part(Stored):
     value: float | None
     expected: float
     peak: float = 0.0
+    bound: int = 0  # -1 under the detection limit, of which the value is half; 1 over the range
     doubt: Doubt = Doubt.NONE
     is_adopted: bool = False  # it did not come back, and its new level is now the usual one
+
+    @property
+    def is_at_standard(self) -> bool:
+        """Whether it reads what a probe does in a solution for calibrating it."""
+        standards = _STANDARDS.get(self.channel.nature, ())
+        return any(isclose(self.value or 0.0, standard, rel_tol=_NEAR_STANDARD) for standard in standards)
 
     @property
     def change(self) -> float:
@@ -54,8 +63,7 @@ class Episode(Stored):
         """Whether the readings cannot tell an event from a fault."""
         if self.kind != Kind.EVENT:
             return False
-        doubts = [part.doubt for part in self.moved]
-        return all(doubts) if len(doubts) == 1 else all(doubt == Doubt.AFTER_GAP for doubt in doubts)
+        return all(part.doubt for part in self.moved) or any(part.is_at_standard for part in self.moved)
 
     @property
     def name(self) -> str:
@@ -97,5 +105,5 @@ def _episode_key(row: dict) -> tuple[float, float, int, bool]:
 
 def _part(row: dict, channel: Channel) -> Part:
     value = None if isnan(row["value"]) else row["value"]
-    same = {name: row[name] for name in ("at", "expected", "peak", "doubt", "is_adopted")}
+    same = {name: row[name] for name in ("at", "expected", "peak", "bound", "doubt", "is_adopted")}
     return Part(channel=channel, value=value, **same)

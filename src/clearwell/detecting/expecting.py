@@ -22,7 +22,9 @@ _CALMEST = 0.5  # of the usual error, that a calm day may bring it down to
 _ERRORS_IN_A_UNIT, _FIRST_ERRORS_IN_A_UNIT = 1.5, 5.0  # mean errors: at least, and before any day is known
 # A level that is not followed may stray by an ordinary day's wander this soon, and by three times that within the day.
 _WANDER_TIME, _WANDERS_A_DAY = HOUR / 2, 3.0
-_KNOWN_RESOLUTION, _FINEST_DIGIT = 10, 1e-6  # changes, and a reading's own unit
+_HUGE_RISE = 0.2  # and by this share of the rise itself, so that a hundredfold is never as little as a few doublings
+_KNOWN_RESOLUTION = 10  # changes
+_DIGIT_OF_ZERO, _FINEST_DIGIT = 0.1, 1e-7
 _RESOLUTIONS_FROM_ZERO = 5  # so that a level of nearly nothing does not make every flicker a multiple
 
 
@@ -95,7 +97,8 @@ def compare(sensor: Sensor, time: float) -> None:
 def error_of(sensor: Sensor) -> float:
     error = sensor.value - sensor.expected
     if is_proportional(sensor) and error > 0:  # a rise counts by its ratio
-        return sensor.size * log1p(error / sensor.size)
+        rise = error / sensor.size
+        return sensor.size * (log1p(rise) + (_HUGE_RISE * rise if sensor.nature == Nature.POLLUTANT else 0.0))
     return error
 
 
@@ -116,13 +119,17 @@ def _find_unit(sensor: Sensor) -> None:
 
 @part
 def _resolution(sensor: Sensor) -> float:
-    """The least change that it makes. Until it has made several, the last digit of its reading."""
+    """The least change that it makes. Until it has made several, the finest digit that it has shown."""
     if sensor.changes >= _KNOWN_RESOLUTION:
         return max(sensor.least_change, sensor.detection_limit / 2)
-    digit = 1.0 if sensor.value else _FINEST_DIGIT
-    while digit > _FINEST_DIGIT and abs(sensor.value / digit - np.rint(sensor.value / digit)) > 1e-6:
-        digit /= 10
-    return max(min(digit, sensor.least_change), sensor.detection_limit / 2)
+    if sensor.value == 0:  # which shows no digit
+        sensor.last_digit = min(sensor.last_digit, _DIGIT_OF_ZERO)
+    while sensor.last_digit > _FINEST_DIGIT:
+        digits = sensor.value / sensor.last_digit
+        if abs(digits - np.rint(digits)) < 1e-6 and (sensor.value == 0 or abs(digits) > 0.5):
+            break
+        sensor.last_digit /= 10
+    return max(min(sensor.last_digit, sensor.least_change), sensor.detection_limit / 2)
 
 
 @part

@@ -2,10 +2,23 @@
 
 import numpy as np
 
-from clearwell.detecting.adapting import adopt
+from clearwell.detecting.adapting import adopt, quantile
 from clearwell.detecting.expecting import SLOW_STEP, is_proportional, is_ready
 from clearwell.detecting.scoring import confirming_readings, is_judged, weight
-from clearwell.detecting.state import FIRST_READINGS, LOW, PAUSE, READINGS_KEPT, REST, ZIGZAG, Kind, Nature, Sensor
+from clearwell.detecting.state import (
+    DAYS_KEPT,
+    FIRST_READINGS,
+    LOW,
+    PAUSE,
+    RANGE,
+    READINGS_KEPT,
+    REST,
+    ZIGZAG,
+    Doubt,
+    Kind,
+    Nature,
+    Sensor,
+)
 from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
 from clearwell.series.checks import CODES
@@ -18,6 +31,9 @@ _CODES = tuple(float(code) for code in (*CODES[CODES > 900], 7999, 6999))  # the
 _NEAR_ZERO, _STILL_NEAR_ZERO = 0.02, 0.1  # of what was expected
 _CLEAR_OF_ZERO = 5  # times its resolution
 _SOME = 0.03  # mg/L of chlorine or oxygen, which an analyser can tell from none
+# Shares of an ordinary day's low. A sensor must come back to the second of each pair.
+_SHORT, _STILL_SHORT, _GONE, _STILL_GONE, _FAR_UNDER = 0.5, 0.65, 0.2, 0.35, 0.05
+_STILL, _LONG_STILL = 0.02, 0.75 * DAY  # of the daily range
 _IN_AIR = 100  # µS/cm, at most
 _LEAST_REPEATS, _LONG_REST = 5, 2.5  # the latter, in the sensor's own longest rests
 _STUCK_IS_NEWS = DAY
@@ -28,6 +44,7 @@ _FAILING, _RECOVERS_IN = 3, 12 * HOUR
 _LEAP, _LEAP_OF_DEBRIS, _LEAP_IN_HOURS = 1.2, 4.0, 2.5
 _SOON, _NOISE_GAIN = 6, 0.25  # readings, and the share of each that goes into the size of the noise
 _GAP_STEPS, _LEAST_GAP = 2.5, HOUR / 2
+_LONGER, _BETWEEN_CALIBRATIONS = 1.25, 3 * DAY
 _CALIBRATION_SHARE, _CALIBRATION_PH, _CALIBRATION_TEMPERATURE = 0.25, 0.7, 2.0
 
 
@@ -53,43 +70,64 @@ def is_silent(sensor: Sensor, time: float) -> bool:
 @part
 def is_at_zero(sensor: Sensor) -> bool:
     """Where it was expected well clear of zero."""
-    if has_run_out(sensor):
-        return True
+    if sensor.is_running_out:
+        return _amount(sensor) <= (_STILL_GONE if sensor.doubt == Doubt.AT_ZERO else _GONE) * sensor.usual[LOW]
     if sensor.is_bound or sensor.nature == Nature.DISINFECTANT:
         return False
-    may_be_near = is_proportional(sensor) or sensor.nature == Nature.TEMPERATURE
-    if abs(sensor.value) > (0.0 if may_be_near else _NEAR_ZERO * abs(sensor.expected)):
-        return False
+    near = _NEAR_ZERO * abs(sensor.expected)
+    if is_proportional(sensor):  # it may fall to a hundredth after a storm, but not so far under an ordinary day's low
+        near = min(near, _FAR_UNDER * sensor.usual[LOW])
     is_clear = abs(sensor.expected) > max(FAR * sensor.unit, _CLEAR_OF_ZERO * sensor.resolution)
-    return is_clear and sensor.learnt >= FIRST_READINGS
+    return abs(sensor.value) <= near and is_clear and sensor.learnt >= FIRST_READINGS
 
 
 @part
-def has_run_out(sensor: Sensor) -> bool:
-    """No chlorine, or no oxygen, where an ordinary day has some throughout. That is told however slowly it came."""
-    if sensor.nature != Nature.DISINFECTANT and sensor.nature != Nature.OXYGEN:
-        return False
+def _amount(sensor: Sensor) -> float:
+    return 0.0 if sensor.is_bound and 4 * sensor.value < sensor.usual[LOW] else sensor.value
+
+
+@part
+def _is_running_out(sensor: Sensor) -> bool:
+    """Chlorine or oxygen, far under an ordinary day's low. That is told however slowly it came."""
     low = sensor.usual[LOW]
-    is_gone = sensor.value <= _STILL_NEAR_ZERO * low or (sensor.is_bound and 4 * sensor.value < low)
-    return is_gone and low > _SOME and is_ready(sensor)
+    if (sensor.nature != Nature.DISINFECTANT and sensor.nature != Nature.OXYGEN) or low < _SOME or not is_ready(sensor):
+        return False
+    if sensor.is_running_out:
+        return _amount(sensor) <= _STILL_SHORT * low
+    return _amount(sensor) <= max(min(_SHORT * low, low - FAR * sensor.unit), _GONE * low)
 
 
 @part
 def check_alone(sensor: Sensor, time: float) -> None:
     """The faults that a sensor's own readings show."""
     _note_reversal(sensor)
-    if _is_dead(sensor):
+    if (
+        abs(sensor.value - sensor.still_value) > _STILL * sensor.still_range
+        or not is_ready(sensor)
+        or is_after_gap(sensor)
+    ):
+        sensor.still_value, sensor.still_since = sensor.value, time
+        sensor.still_range = sensor.size * sensor.usual[RANGE]
+    sensor.is_running_out = _is_running_out(sensor)
+    if _is_dead(sensor) or _has_died_again(sensor, time):
         sensor.finding = Kind.ZERO
     elif _is_in_air(sensor):
         sensor.finding = Kind.OUT_OF_WATER
+    elif sensor.is_running_out:
+        sensor.finding = Kind.NONE  # neither standing still nor swinging excuses that
     elif is_held(sensor, time) and not sensor.is_moved:
         if time - sensor.stuck_at > _STUCK_IS_NEWS:
-            sensor.stuck_since = sensor.changed_at
+            sensor.stuck_since = stuck_from(sensor)
         sensor.finding, sensor.stuck_at = Kind.STUCK, time
     elif sensor.reversal_count >= (_STILL_NOISY if sensor.fault == Kind.NOISE else _NOISY):
         sensor.finding = Kind.NOISE
     elif sensor.failures >= _FAILING and abs(sensor.departures[0]) > FAR and not sensor.is_moved:
         sensor.finding = Kind.UNUSABLE
+
+
+@part
+def stuck_from(sensor: Sensor) -> float:
+    return sensor.changed_at if sensor.repeats >= _LEAST_REPEATS else sensor.still_since
 
 
 @part
@@ -114,9 +152,7 @@ def count_failures(sensor: Sensor, time: float) -> None:
 def _is_dead(sensor: Sensor) -> bool:
     """Water gets to zero by degrees. Only a disinfectant, or oxygen between slow readings, can really go at once."""
     if sensor.fault == Kind.ZERO:
-        return abs(sensor.value) <= _NEAR_ZERO * abs(sensor.expected) or (
-            sensor.nature == Nature.OXYGEN and sensor.value <= _STILL_NEAR_ZERO * sensor.expected
-        )
+        return abs(sensor.value) <= _STILL_NEAR_ZERO * abs(sensor.expected)
     if sensor.nature == Nature.CONDUCTIVITY:
         return sensor.value == 0 and sensor.fault != Kind.OUT_OF_WATER
     if sensor.nature == Nature.DISINFECTANT or not is_at_zero(sensor):
@@ -124,6 +160,11 @@ def _is_dead(sensor: Sensor) -> bool:
     if sensor.nature == Nature.OXYGEN and (sensor.value != 0 or sensor.elapsed > SLOW_STEP):
         return False
     return abs(sensor.previous) > abs(sensor.expected) / 2
+
+
+@part
+def _has_died_again(sensor: Sensor, time: float) -> bool:
+    return sensor.value == 0 and time - sensor.dead_at < DAY
 
 
 @part
@@ -136,9 +177,11 @@ def _is_in_air(sensor: Sensor) -> bool:
 @part
 def is_held(sensor: Sensor, time: float) -> bool:
     """Whether it has given one value for far longer than it has been used to."""
-    if sensor.repeats < _LEAST_REPEATS or not is_ready(sensor):
+    if not is_ready(sensor) or (sensor.nature == Nature.TEMPERATURE and abs(sensor.value) <= _FREEZING):
         return False
-    if sensor.nature == Nature.TEMPERATURE and abs(sensor.value) <= _FREEZING:
+    if _is_flickering_in_place(sensor, time):
+        return True
+    if sensor.repeats < _LEAST_REPEATS:
         return False
     if sensor.changes == 0:  # a pollutant may well be absent
         return sensor.nature != Nature.OTHER and sensor.nature != Nature.POLLUTANT
@@ -146,6 +189,13 @@ def is_held(sensor: Sensor, time: float) -> bool:
         return False
     rest = min(time - sensor.changed_at, 2 * sensor.repeats * sensor.step)  # a gap is no rest
     return rest > _LONG_REST * sensor.usual[REST]
+
+
+@part
+def _is_flickering_in_place(sensor: Sensor, time: float) -> bool:
+    if time - sensor.still_since < max(_LONG_STILL, _LONG_REST * sensor.usual[REST], 2 * _LEAST_REPEATS * sensor.step):
+        return False
+    return _STILL * sensor.still_range > sensor.resolution and sensor.nature != Nature.POLLUTANT and not sensor.is_bound
 
 
 @part
@@ -158,7 +208,7 @@ def _note_reversal(sensor: Sensor) -> None:
     if not _is_leap(sensor, now - before):
         return
     is_soon = sensor.readings - sensor.last_leap_reading <= _SOON
-    stays_out = now * before > 0 and min(abs(now), abs(before)) > max(FAR, abs(now - before) / 2)
+    stays_out = now * before > 0 and min(abs(now), abs(before)) > FAR
     if (now - before) * sensor.last_leap < 0 and is_soon and not stays_out:
         sensor.reversals |= 1
         sensor.reversal_count += 1
@@ -196,10 +246,12 @@ def check_together(sensors: np.ndarray, time: float) -> None:
         if not sensor.is_sound or not is_judged(sensor):
             continue
         others_far = far - _is_far(sensor)
-        is_new = sensor.finding != sensor.fault
-        if is_new and sensor.finding == Kind.ZERO and sensor.nature == Nature.OXYGEN and others_far:
-            sensor.finding = Kind.NONE  # sewage can do that
-        if is_new and sensor.finding == Kind.NOISE and reversing > _has_begun_to_reverse(sensor):
+        if sensor.finding == Kind.ZERO:
+            if sensor.nature == Nature.OXYGEN and others_far and time - sensor.dead_at >= DAY:
+                sensor.finding = Kind.NONE  # sewage can do that
+            else:
+                sensor.dead_at = time
+        if sensor.finding == Kind.NOISE and sensor.fault != Kind.NOISE and reversing > _has_begun_to_reverse(sensor):
             sensor.finding = Kind.NONE  # two instruments seldom fail at once
         if sensor.finding == Kind.NONE:
             _check_step(sensor, time, others_far)
@@ -243,7 +295,13 @@ def _is_on_sonde(sensor: Sensor, cell: Sensor) -> bool:
 
 @part
 def is_after_gap(sensor: Sensor) -> bool:
-    return sensor.is_after_service or sensor.elapsed >= max(_GAP_STEPS * sensor.step, _LEAST_GAP)
+    """A pause that comes on most days, as when a works stops at night, is none."""
+    if sensor.is_after_service:
+        return True
+    if sensor.elapsed < max(_GAP_STEPS * sensor.step, _LEAST_GAP):
+        return False
+    days = min(sensor.days_seen, DAYS_KEPT)
+    return days < 1 or sensor.elapsed > _LONGER * quantile(sensor.days[PAUSE], days, 0.5)
 
 
 @part
@@ -255,8 +313,9 @@ def _check_step(sensor: Sensor, time: float, others_far: int) -> None:
         return
     if sensor.is_moved or not is_after_gap(sensor) or abs(sensor.departures[0]) < FAR:
         return
-    if (sensor.is_after_service or not others_far) and is_modest(sensor):
-        sensor.finding, sensor.stepped_from = Kind.CALIBRATION, sensor.expected
+    is_alone = not others_far and time - sensor.calibrated_at > _BETWEEN_CALIBRATIONS
+    if (sensor.is_after_service or is_alone) and is_modest(sensor) and not sensor.is_running_out:
+        sensor.finding, sensor.stepped_from, sensor.calibrated_at = Kind.CALIBRATION, sensor.expected, time
         adopt(sensor, time, DAY)
 
 

@@ -4,7 +4,7 @@ from math import isnan, nan
 
 import numpy as np
 
-from clearwell.detecting.faults import FAR
+from clearwell.detecting.faults import FAR, stuck_from
 from clearwell.detecting.state import Doubt, Kind, Nature, Sensor, Station
 from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
@@ -17,12 +17,12 @@ _RENAMED_WITHIN = 24  # readings
 def keep_fault(sensor: Sensor, at: int, time: float, entries: np.ndarray, count: int) -> int:
     """Open, extend or close the sensor's fault by its newest finding. Return the number of entries."""
     if sensor.finding != sensor.fault:
-        start = sensor.changed_at if sensor.finding == Kind.STUCK else time
+        start = stuck_from(sensor) if sensor.finding == Kind.STUCK else time
         if sensor.fault != Kind.JUMP:
             count = write_fault(sensor, at, True, entries, count)
         elif sensor.finding == Kind.NOISE:
             start = sensor.fault_start
-        elif not sensor.is_moved and sensor.finding == Kind.NONE:
+        elif not sensor.is_moved and sensor.finding == Kind.NONE and _is_back(sensor):
             sensor.fault = Kind.SPIKE
             count = write_fault(sensor, at, True, entries, count)
         if sensor.finding == Kind.SILENT:
@@ -36,6 +36,11 @@ def keep_fault(sensor: Sensor, at: int, time: float, entries: np.ndarray, count:
         sensor.fault_end = time
         sensor.fault_readings += sensor.is_read
     return count
+
+
+@part
+def _is_back(sensor: Sensor) -> bool:
+    return abs(sensor.value - sensor.fault_expected) < abs(sensor.value - sensor.fault_value)
 
 
 @part
@@ -97,7 +102,7 @@ def write_event(station: Station, sensors: np.ndarray, is_over: bool, entries: n
             entry.kind, entry.sensor, entry.is_over = kind, at, is_over
             entry.start, entry.announced, entry.end = station.start, station.announced, station.end
             entry.at, entry.value, entry.expected = sensor.peak_at, sensor.peak_value, sensor.peak_expected
-            entry.peak, entry.is_adopted = sensor.peak, sensor.is_adopted
+            entry.peak, entry.bound, entry.is_adopted = sensor.peak, sensor.peak_bound, sensor.is_adopted
             entry.doubt = (
                 max(sensor.doubt, Doubt.ONE_READING.value) if is_one_reading and not sensor.doubt else sensor.doubt
             )

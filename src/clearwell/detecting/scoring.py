@@ -14,7 +14,7 @@ ALONE = 3.0  # how much further one sensor must go, with no other to bear it out
 _NEGLIGIBLE = 0.4  # widths
 _CONFIRMING_TIME, _LEAST_CONFIRMING, _MOST_CONFIRMING = 300, 3, 5
 _UNHURRIED_STEP = 480  # seconds
-_TWO_READINGS, _ONE_READING = 0.5, 0.3  # what a departure counts for before it is confirmed
+_UNCONFIRMED = 0.5  # what a departure counts for before it is confirmed
 _MAY_BE_NOISY, _BEYOND_NOISE = 3, 1.5  # reversals, from which a sensor is heard only in multiples of its noise
 _WEATHER = 0.7  # what temperature and turbidity count for, since the weather moves them
 _SWINGING = 0.7  # and a departure that keeps changing sides
@@ -58,9 +58,9 @@ def weigh(sensor: Sensor) -> None:
     if sensor.finding == Kind.NOISE or sensor.reversal_count >= _MAY_BE_NOISY:
         lasting /= max(_BEYOND_NOISE * sensor.noise, 1.0)
     elif sensor.step > _UNHURRIED_STEP:
-        lasting = max(lasting, _TWO_READINGS * _held_for(sensor, 2))
+        lasting = max(lasting, _UNCONFIRMED * _held_for(sensor, 2))
     if sensor.step > SLOW_STEP and sensor.finding != Kind.NOISE:
-        lasting = max(lasting, _ONE_READING * abs(newest))
+        lasting = max(lasting, _UNCONFIRMED * abs(newest))
     sensor.lasting, sensor.restless = copysign(weight(sensor) * lasting, newest), weight(sensor) * restless
 
 

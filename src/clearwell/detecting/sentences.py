@@ -43,9 +43,16 @@ def _names(parts: Sequence[Part]) -> str:
     return listed(_in_sentence(part.channel) for part in parts)
 
 
+def _reading_text(part: Part) -> str:
+    value, unit = part.value or 0.0, part.channel.unit
+    if part.bound < 0:
+        return "<" + amount_text(2 * value, unit)
+    return (">" if part.bound else "") + amount_text(value, unit)
+
+
 def _movement(part: Part, name: str) -> str:
     value, unit = part.value or 0.0, part.channel.unit
-    blanks = {"name": name, "value": amount_text(value, unit), "change": amount_text(abs(part.change), unit, 2)}
+    blanks = {"name": name, "value": _reading_text(part), "change": amount_text(abs(part.change), unit, 2)}
     is_amount = part.channel.nature not in (Nature.TEMPERATURE, Nature.PH) and part.expected > 0
     if part.doubt == Doubt.AT_ZERO:
         return _("{name} fell from {usual} to {value}", usual=amount_text(part.expected, unit, 2), **blanks)
@@ -76,6 +83,8 @@ def _verdict(event: Episode) -> str:
             if len(event.moved) > 1
             else _("no other sensor shows it, but it is large and has lasted")
         )
+    if any(part.is_at_standard for part in event.moved):
+        return _("that is also what a probe reads in a calibration standard, so ask who was there, or test a sample")
     return {
         Doubt.AT_ZERO: _("the readings cannot tell a real loss from a failed sensor, so test a sample now"),
         Doubt.AFTER_GAP: _(
@@ -100,7 +109,7 @@ def _fault_text(fault: Episode, start: str) -> str:
         Kind.CALIBRATION: N_(
             "A step in {names} from {usual} to {value} at {start}, after a break, was taken for a calibration."
         ),
-        Kind.UNUSABLE: N_("Readings of {names} were error codes or unusable from {start}."),
+        Kind.UNUSABLE: N_("Readings of {names} were error codes, unreadable or out of range from {start}."),
         Kind.ZERO: N_("Readings of {names} were dead at zero from {start}."),
         Kind.OUT_OF_WATER: N_("Out of the water from {start}: the sensors for {names}."),
         Kind.MAINTENANCE: N_("Readings of {names} were marked as maintenance from {start}."),

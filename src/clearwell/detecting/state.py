@@ -93,10 +93,12 @@ SENSOR = np.dtype(
         ("changed_at", "f8"),
         ("changes", "i8"),
         ("least_change", "f8"),
+        ("last_digit", "f8"),
         ("detection_limit", "f8"),
         # What is expected of it.
         ("learnt", "i8"),  # readings
         ("first_readings", "f8", FIRST_READINGS),
+        ("first_level", "f8"),
         ("level", "f8"),
         ("slow_level", "f8"),
         ("calm_level", "f8"),  # the level before the present departure began to pull it
@@ -120,7 +122,9 @@ SENSOR = np.dtype(
         # Its newest reading.
         ("is_read", "?"),
         ("is_sound", "?"),
-        ("is_bound", "?"),
+        ("is_bound", "?"),  # under the detection limit
+        ("is_over_range", "?"),
+        ("is_running_out", "?"),
         ("elapsed", "f8"),  # since the sound reading before
         ("previous", "f8"),
         ("resolution", "f8"),
@@ -141,6 +145,11 @@ SENSOR = np.dtype(
         ("reversals", "i8"),  # a bit for each recent reading
         ("reversal_count", "i8"),
         ("noise", "f8"),  # the mean of its last changes, in widths
+        ("still_value", "f8"),  # which it has kept very near
+        ("still_since", "f8"),
+        ("still_range", "f8"),  # its daily range then
+        ("dead_at", "f8"),
+        ("calibrated_at", "f8"),
         ("stepped_from", "f8"),
         ("is_after_service", "?"),
         ("failures", "i8"),  # lately, each within hours of the last
@@ -156,11 +165,13 @@ SENSOR = np.dtype(
         ("fault_expected", "f8"),
         # Its part in the event that is open; for context, its last large change.
         ("is_moved", "?"),
-        ("moved_for", "f8"),
+        ("moved_for", "f8"),  # since it last went clearly further than `reached`
+        ("reached", "f8"),
         ("far_readings", "i8"),
         ("is_adopted", "?"),
         ("doubt", "i8"),
         ("peak", "f8"),
+        ("peak_bound", "i8"),  # -1 under the detection limit, 1 over the range
         ("peak_at", "f8"),
         ("peak_value", "f8"),
         ("peak_expected", "f8"),
@@ -198,6 +209,7 @@ ENTRY = np.dtype(
         ("at", "f8"),
         ("value", "f8"),
         ("expected", "f8"),
+        ("bound", "i8"),
         ("peak", "f8"),
         ("doubt", "i8"),
         ("is_adopted", "?"),
@@ -214,8 +226,19 @@ _FIRST_TOGETHER = 0.05  # a departure's mean square, to begin with
 
 def new_sensors(count: int) -> np.ndarray:
     sensors = np.zeros(count, SENSOR)
-    for never in ("read_at", "sound_at", "former_until", "failed_at", "stuck_at", "peak_at", "day_high"):
+    for never in (
+        "read_at",
+        "sound_at",
+        "former_until",
+        "dead_at",
+        "calibrated_at",
+        "failed_at",
+        "stuck_at",
+        "peak_at",
+        "day_high",
+    ):
         sensors[never] = -np.inf
+    sensors["last_digit"] = 1
     sensors["least_change"] = sensors["day_low"] = np.inf
     return sensors
 

@@ -147,7 +147,7 @@ def _read(sensor: Sensor, time: float, value: float, mark: int) -> None:
     elif mark == Status.UNUSABLE or faults.is_error_code(sensor, value):
         sensor.finding = Kind.UNUSABLE
     else:
-        sensor.is_sound, sensor.is_bound = True, mark == Status.BELOW
+        sensor.is_sound, sensor.is_bound, sensor.is_over_range = True, mark == Status.BELOW, mark == Status.ABOVE
         sensor.is_after_service = sensor.fault >= Kind.OUT_OF_WATER
         if sensor.is_bound:
             sensor.detection_limit = 2 * value
@@ -162,7 +162,7 @@ def _read(sensor: Sensor, time: float, value: float, mark: int) -> None:
 def _weigh(sensor: Sensor, time: float) -> None:
     """A sensor that is read less often than the rows keeps its last word until the next is overdue."""
     if sensor.is_sound and (sensor.finding == Kind.NONE or sensor.finding == Kind.NOISE):
-        if faults.has_run_out(sensor):
+        if sensor.is_running_out:
             sensor.departures[0] = min(sensor.departures[0], -_RUN_OUT)
         scoring.weigh(sensor)
         deciding.note_gap(sensor)
