@@ -2,7 +2,8 @@
 
     python benchmarks/detection_predictor.py ../shared/events
 
-After the first week and then every second one, a network for each sensor is trained on the four weeks before, without the rows that `detect` had set apart.
+After the first week and then every second one, a network for each sensor is trained on the four weeks before,
+without the rows that `detect` had set apart.
 It sees the hour, and every sensor's running medians up to a few readings earlier. What it expects beyond the sensor's
 own running median is taken off the readings, and `detect` judges the rest, so that all else is the same. Each predictor
 gets its best of several sensitivities, one for all records.

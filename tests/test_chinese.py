@@ -14,6 +14,7 @@ import clearwell
 from clearwell.dosing.simulation.plant import Plant
 from clearwell.dosing.simulation.water import simulated_records
 from clearwell.examples.sewage import simulated_city
+from clearwell.examples.sondes import simulated_sondes
 from clearwell.examples.station import simulated_station
 from clearwell.examples.tables import example_table
 from clearwell.jobs import jobs
@@ -84,10 +85,15 @@ def files(tmp_path_factory):
         [station.tail(60).assign(断面名称=name) for name in "甲乙"] + [station.head(2).assign(断面名称="丙")]
     )
     city = simulated_city(first=1997).iloc[:, :3].set_axis(["年份", "人口(万人)", "污水量(万m³)"], axis=1)
+    with speaking("zh"):
+        sondes = simulated_sondes().set_axis(
+            ["监测时间", "断面名称", "水温", "pH", "溶解氧", "电导率", "浊度", "氨氮", "流量"], axis=1
+        )
     records = simulated_records(Plant(), rows=120)[["turbidity", "temp", "flow", "alum"]]
     tables = {
         "站": station,
         "河网": network,
+        "浮标": sondes,
         "城市": city,
         "投加": records.set_axis(["原水浊度", "水温", "流量(m3/h)", "矾投加量"], axis=1),
         "名录": pd.DataFrame(
@@ -119,6 +125,8 @@ RESULTS = {
     "forecast many": lambda files: clearwell.forecast(files("河网"), ["氨氮", "溶解氧"], limit="II"),
     "backtest": lambda files: clearwell.backtest(files("站"), "溶解氧", 2, limit="II", recipe="pso-bp"),
     "backtest many": lambda files: clearwell.backtest(files("河网"), "氨氮", 2, limit=0.3),
+    "detect": lambda files: clearwell.detect(files("浮标"), spills=True),
+    "detect short": lambda files: clearwell.detect(files("河网")),
     "fit": lambda files: clearwell.fit(files("站"), "氨氮"),
     "fit recipe": lambda files: clearwell.fit(files("站"), "是否超标", recipe="pca-ga-bp", settings={"hidden": 3}),
     "fit compare": lambda files: clearwell.fit(files("站"), "氨氮", compare=True, equal=True, seeds=2),

@@ -156,7 +156,7 @@ def test_the_api_documents_and_reaches_every_option(job, site):
 def test_only_where_to_write_and_what_to_run_on_are_kept_from_the_network(site):
     client, ids = site
     local = {item.name for job in jobs().values() for item in job.parameters() if item.option.is_local}
-    assert local == {"save", "workers", "scheduler", "fail_on_warning"}
+    assert local == {"save", "workers", "scheduler", "fail_on_warning", "fail_on_event"}
     request = {"job": "forecast", "file": ids["file"], "target": ["do"]}
     for name, value in {"save": "m.json", "workers": 9, "scheduler": "elsewhere", "standard": "limits.csv"}.items():
         assert client.post("/api/jobs", json=request | {name: value}).status_code == 422

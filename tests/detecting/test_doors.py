@@ -75,3 +75,53 @@ def test_a_header_stays_text_in_the_report(sonde, tmp_path):
 def test_a_table_that_cannot_be_watched_is_refused(columns, message):
     with pytest.raises(clearwell.InputError, match=message):
         clearwell.detect(pd.DataFrame({"time": pd.date_range("2025-01-01", periods=5)} | columns))
+
+
+@pytest.mark.parametrize(
+    ("header", "condition"),
+    [
+        *(
+            (header, "watched")
+            for header in (
+                "二泵房余氯(mg/L)",
+                "取水泵站电导率(μS/cm)",
+                "泵房TOC",
+                "加药后pH",
+                "Pump 2 turbidity",
+                "ORP",
+            )
+        ),
+        *(
+            (header, "context")
+            for header in (
+                "1号泵频率",
+                "加氯量(kg/h)",
+                "Chlorine dose",
+                "FIT-101",
+                "Inflow (m3/h)",
+                "清水池液位",
+                "Pump 2",
+            )
+        ),
+    ],
+)
+def test_what_a_header_measures_counts_for_more_than_its_place(sonde, header, condition):
+    made = sonde(5)
+    result = clearwell.detect(made.table[["time", "temp"]].assign(**{header: made.table["ph"]}))
+    assert result.details["sensors"]["condition"].iloc[-1] == condition
+
+
+def test_a_sensor_with_no_reading_at_all_is_named(sonde, saved):
+    result = clearwell.detect(saved(sonde(5).table.assign(nh3n="---").to_csv(index=False)))
+    assert "Not watched, since they have no readings: Ammonia nitrogen." in result.remarks
+
+
+@pytest.mark.parametrize("now", ["2025年3月6日 00:10", "2025年3月6日0时10分", "2025/3/6 0:10"])
+def test_a_time_is_taken_as_it_is_typed(sonde, now):
+    assert clearwell.detect(sonde(5).table, now=now).facts["state"] == "normal"
+
+
+def test_a_reading_beyond_the_range_keeps_its_sign(sonde):
+    made = sonde()
+    made.table["nh3n"] = made.table["nh3n"].astype(str)
+    assert "(to >10 mg/L)" in clearwell.detect(made.set("nh3n", ">10", 15.9).table).headline

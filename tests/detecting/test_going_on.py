@@ -165,3 +165,57 @@ def test_summer_time_is_no_gap_and_no_change_of_shape(sonde):
     episode = clearwell.detect(zoned).episodes
     assert episode["start"].tolist() == [made.at(35).tz_localize("UTC")]
     assert "from 2025-04-05 02:00" in episode["sentence"].item()
+
+
+def test_rows_that_fill_a_gap_later_are_judged_from_before_it(sonde):
+    made = sonde().spill(14.1, 14.25)
+    first = clearwell.detect(made.table[made.during(0, 14.05) | made.during(14.3, 14.5)])
+    later = first.model.predict(made.table[made.during(13)])
+    assert later.table.index.equals(made.table.index[made.during(14.05, 14.3) | made.during(14.5)])
+    assert (later.episodes["start"].item(), later.facts["state"]) == (
+        made.table["time"][made.during(14.1)].iloc[0],
+        "normal",
+    )
+    assert later.model.predict(made.table[made.during(13)]).table.empty
+
+
+@pytest.mark.parametrize("rows", [2, 4, 90])
+def test_many_rows_in_the_wrong_year_neither_clear_nor_blind_it(sonde, rows):
+    made = sonde().spill(14.5, 14.7)
+    first = made.table[made.during(0, 14)].copy()
+    first.iloc[-rows:, 0] += pd.Timedelta("9862D")
+    result = clearwell.detect(first)
+    assert result.facts["state"] == "unknown"
+    later = result.model.predict(made.table[made.during(14)])
+    assert (len(later.table), later.facts["events"], later.facts["state"]) == (192, 1, "normal")
+
+
+@pytest.mark.parametrize("slip", ["10D", "365D"])
+def test_a_file_misdated_into_the_past_is_not_normal(sonde, slip):
+    made = sonde().spill(15.5)
+    new = made.table[made.during(15)]
+    result = clearwell.detect(made.table[made.during(0, 15)]).model.predict(
+        new.assign(time=new["time"] - pd.Timedelta(slip))
+    )
+    assert result.facts["state"] == "unknown"
+    assert "none was judged" in result.headline
+
+
+def test_a_clock_that_sticks_is_not_normal(sonde):
+    made = sonde().spill(15.9).set("time", sonde().at(15.875), 15.88)
+    assert clearwell.detect(made.table).facts["state"] == "unknown"
+
+
+def test_hours_of_rows_with_no_reading_are_not_normal(sonde, saved):
+    made = sonde()
+    made.table.loc[made.during(15.5), made.table.columns[1:]] = np.nan
+    assert clearwell.detect(made.table).facts["state"] == "unknown"
+    assert clearwell.detect(saved(made.table.to_csv(index=False, na_rep="---"))).facts["state"] == "unknown"
+
+
+def test_narrowing_the_sensors_for_one_run_loses_no_learning(sonde):
+    made = sonde().spill(15.5)
+    narrowed = clearwell.detect(made.table[made.during(0, 14.9)]).model.predict(
+        made.table[made.during(14.9, 15)], sensors="ph"
+    )
+    assert narrowed.model.predict(made.table[made.during(15)], sensors=["nh3n", "do"]).facts["state"] == "event"

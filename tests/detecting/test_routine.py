@@ -62,3 +62,10 @@ def test_a_mark_on_no_event_or_on_several_is_refused(sonde):
         clearwell.detect(both, routine="2025-03-09 00:00")
     episodes = clearwell.detect(both, routine="B=2025-03-09 00:00").episodes
     assert episodes.groupby("station")["kind"].agg(set).to_dict() == {"A": {"event"}, "B": {"routine"}}
+
+
+def test_an_event_that_is_marked_while_it_goes_on_stays_one_until_it_ends(sonde):
+    made = sonde().spill(15.9)
+    result = clearwell.detect(made.table, routine=made.at(15.95))
+    assert (kinds(result), result.facts["events"]) == (["event"], 1)
+    assert any("once it has ended" in note for note in result.notes)

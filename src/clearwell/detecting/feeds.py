@@ -1,6 +1,7 @@
 """From a table to each place's rows, as the kernel takes them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -28,9 +29,20 @@ class Feed:
     rows: Rows
     positions: np.ndarray
 
+    @cached_property
+    def times_read(self) -> np.ndarray:
+        """Of the rows that have anything in them, each time once."""
+        rows = self.rows
+        times = rows.times[(~np.isnan(rows.values) | (rows.marks >= Status.MAINTENANCE)).any(axis=0)]
+        return times[np.diff(times, prepend=-np.inf) > 0]
+
 
 def seconds_of(times: np.ndarray) -> np.ndarray:
     return times.astype("datetime64[us]").astype(np.int64) / 1e6
+
+
+def seconds_at(time: pd.Timestamp, standard_time: StandardTime) -> float:
+    return float(seconds_of(np.array(standard_time.moment(time))))
 
 
 def times_of(seconds: np.ndarray | list[float | None]) -> np.ndarray:

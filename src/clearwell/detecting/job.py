@@ -6,20 +6,20 @@ from datetime import timedelta
 from numbers import Real
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from clearwell import progress
 from clearwell.detecting.deciding import threshold_for
-from clearwell.detecting.feeds import Feeds, chosen_rows, seconds_of
+from clearwell.detecting.feeds import Feeds, chosen_rows, seconds_at
+from clearwell.detecting.gaps import believed_time
 from clearwell.detecting.memory import LEAST_ALARMS, MOST_ALARMS, Detector
-from clearwell.detecting.places import memories_for, passed_over_notes, require_marked
+from clearwell.detecting.places import memories_for, notes_on, require_marked
 from clearwell.detecting.records import Record, judged
 from clearwell.detecting.results import Detection
 from clearwell.detecting.river import River, links_among
 from clearwell.detecting.routines import marks_from
 from clearwell.detecting.spills import trials
-from clearwell.detecting.standing import believed_time, standing
+from clearwell.detecting.standing import standing
 from clearwell.detecting.tabulating import Tables, readings_table
 from clearwell.errors import InputError
 from clearwell.learning.rereading import KeptCorrections
@@ -31,6 +31,7 @@ from clearwell.series.standard_time import StandardTime
 from clearwell.series.upstream import read_upstream
 from clearwell.tables import Data, as_samples
 from clearwell.tables.selection import Names, given_time
+from clearwell.water.spelling import squash
 
 
 class DetectionModel(Detector):
@@ -102,8 +103,11 @@ def detect(
         memories=(*(record.memory for record in records), *left_aside),
         links=links,
     )
-    moment = _newest(records) if given_now is None else float(seconds_of(np.array(standard_time.moment(given_now))))
+    moment = (
+        seconds_at(given_now, standard_time) if given_now else _newest(records, samples.unread_until, standard_time)
+    )
     used = {channel.name for channel in feeds.channels}
+    read = {squash(channel.name) for record in records for channel in record.feed.channels}
     result = Detection(
         table=readings_table(samples.table, records),
         model=later,
@@ -112,7 +116,8 @@ def detect(
         tables=tables,
         river=river,
         unused=[name for name in samples.readings if name not in used],
-        notes=[*samples.provenance, *notes, *passed_over_notes(records, tables.clock)],
+        unread=[channel.name for channel in feeds.channels if squash(channel.name) not in read],
+        notes=[*samples.provenance, *notes, *notes_on(records, tables.clock)],
     )
     if spills:
         progress.report(_("Trying simulated spills"))
@@ -140,6 +145,10 @@ def _checked_alarms(given: Any) -> float:
     return float(given)
 
 
-def _newest(records: Sequence[Record]) -> float:
-    """One mistyped date must not make all the other stations old."""
-    return max(map(believed_time, records))
+def _newest(records: Sequence[Record], unread_until: pd.Timestamp | None, standard_time: StandardTime) -> float:
+    """Rows with nothing in them show that time has passed. A mistyped date must not make the other stations old."""
+    times = [believed_time(record.memory) for record in records]
+    for record in records:
+        if len(own := record.feed.rows.times) and own[-1] > record.memory.snapshot.time:
+            times.append(own[-1])
+    return max(times if unread_until is None else [*times, seconds_at(unread_until, standard_time)])

@@ -76,21 +76,26 @@ class Snapshot(Stored):
     def state(self) -> State:
         return State(self.station["state"][0])
 
-    def arrays(self, channels: Sequence[Channel]) -> Arrays:
-        """For these channels, of which any that are new begin to learn."""
+    def arrays(self, channels: Sequence[Channel], older: "Snapshot | None" = None) -> Arrays:
+        """For these channels. One that neither this nor an `older` state has begins to learn."""
+        arrays = Arrays(new_station(), new_sensors(len(channels)), new_together(len(channels)))
+        if older:
+            older._fill(arrays, channels)
+        self._fill(arrays, channels)
+        stages = [channel.stage for channel in channels]
+        arrays.sensors["nature"] = [channel.nature for channel in channels]
+        arrays.sensors["stage"] = [stages.index(stage) for stage in stages]
+        return arrays
+
+    def _fill(self, arrays: Arrays, channels: Sequence[Channel]) -> None:
         known = {(channel.name, channel.nature): at for at, channel in enumerate(self.channels)}
         here = [at for at, channel in enumerate(channels) if (channel.name, channel.nature) in known]
         there = [known[channels[at].name, channels[at].nature] for at in here]
-        station, sensors, together = new_station(), new_sensors(len(channels)), new_together(len(channels))
         for name, array in self.station.items():
-            station[name] = array
+            arrays.station[name] = array
         for name, array in self.sensors.items():
-            sensors[name][here] = array[there]
-        together[np.ix_(here, here)] = self.together[np.ix_(there, there)]
-        stages = [channel.stage for channel in channels]
-        sensors["nature"] = [channel.nature for channel in channels]
-        sensors["stage"] = [stages.index(stage) for stage in stages]
-        return Arrays(station, sensors, together)
+            arrays.sensors[name][here] = array[there]
+        arrays.together[np.ix_(here, here)] = self.together[np.ix_(there, there)]
 
 
 def _fields(records: np.ndarray) -> dict[str, np.ndarray]:
@@ -100,11 +105,16 @@ def _fields(records: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-class Leap(Stored):
-    """A long silence that only a few rows have followed. Their date may be mistyped, so the way back is kept."""
-
+class Gap(Stored):
     before: Snapshot
     to: float
+
+    @property
+    def length(self) -> float:
+        return self.to - self.before.time
+
+    def holds(self, times: np.ndarray) -> np.ndarray:
+        return (times > self.before.time) & (times < self.to)
 
 
 class Memory(Stored):
@@ -112,8 +122,9 @@ class Memory(Stored):
 
     place: Place
     snapshot: Snapshot = Field(default_factory=Snapshot.empty)
+    unwatched: Snapshot | None = None  # from before some sensors were left out, in case they are chosen again
     last_times: tuple[float, ...] = ()
-    leap: Leap | None = None
+    gaps: tuple[Gap, ...] = ()
     events: tuple[Episode, ...] = ()  # the last few, to be marked as routine or found again downstream
     routines: tuple[Episode, ...] = ()
 

@@ -65,21 +65,16 @@ def _require_known_sensor(model: Detector, feeds: Feeds, samples: Samples) -> No
         )
 
 
-def passed_over_notes(records: Sequence[Record], clock: Clock) -> list[str]:
+def notes_on(records: Sequence[Record], clock: Clock) -> list[str]:
     seen = sum(int(np.count_nonzero(~record.is_told)) for record in records)
-    repeated = sum(
-        int(
-            np.count_nonzero((record.is_told & ~record.verdicts.is_judged)[1:] & (np.diff(record.feed.rows.times) == 0))
-        )
-        for record in records
-    )
+    repeated = sum(int(np.count_nonzero(record.is_repeat)) for record in records)
     notes = []
     if seen:
         last = clock(max(record.before.snapshot.time for record in records))
         notes.append(
             ngettext(
-                "{n} row was passed over, since the model has judged its time. It had reached {time}.",
-                "{n} rows were passed over, since the model has judged their times. It had reached {time}.",
+                "{n} row was passed over, since the model had already reached {time}.",
+                "{n} rows were passed over, since the model had already reached {time}.",
                 seen,
                 time=last,
             )
@@ -90,6 +85,8 @@ def passed_over_notes(records: Sequence[Record], clock: Clock) -> list[str]:
                 "{n} row repeats a time, and was not judged.", "{n} rows repeat a time, and were not judged.", repeated
             )
         )
+    if any(record.is_marked_while_going_on for record in records):
+        notes.append(_("The event that is going on counts as routine only once it has ended."))
     if any(record.has_gone_back for record in records):
         notes.append(
             _("The model's last rows were dated after these, beyond a long silence. It has gone back to before them.")

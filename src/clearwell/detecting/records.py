@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 
 import numpy as np
 
 from clearwell.detecting.episodes import Episode, episodes_from
-from clearwell.detecting.feeds import Feed, times_of
-from clearwell.detecting.memory import Arrays, Leap, Memory, Place, Snapshot
+from clearwell.detecting.feeds import Feed
+from clearwell.detecting.gaps import gone_back, least_gap, worth_keeping
+from clearwell.detecting.memory import Gap, Memory, Place, Snapshot
 from clearwell.detecting.routines import Mark, as_patterns, with_marked
-from clearwell.detecting.state import ENTRY
+from clearwell.detecting.state import ENTRY, Kind
 from clearwell.detecting.watching import ENTRIES_A_SENSOR, Verdicts, watch
-from clearwell.series.traces import MOST_MISDATED, Status, long_silence
 
 _EVENTS_KEPT, _TIMES_KEPT = 50, 12
 
@@ -37,87 +38,110 @@ class Record:
         """The rows that the memory had not seen."""
         return self.verdicts.is_judged | (self.feed.rows.times > self.before.snapshot.time)
 
+    @cached_property
+    def is_repeat(self) -> np.ndarray:
+        """The rows that give other readings for the time of the row before, which are not judged."""
+        rows, found = self.feed.rows, np.zeros(len(self.feed.positions), bool)
+        at = np.flatnonzero(np.diff(rows.times) == 0) + 1
+        differs = (rows.values[:, at] != rows.values[:, at - 1]) & ~np.isnan(rows.values[:, at])
+        found[at] = differs.any(axis=0) & ~self.verdicts.is_judged[at]
+        return found
+
+    def is_marked(self, episode: Episode) -> bool:
+        return episode.kind == Kind.EVENT and any(routine.start == episode.start for routine in self.memory.routines)
+
+    def is_going_on(self, episode: Episode) -> bool:
+        return not episode.is_over and episode.end == self.memory.snapshot.time
+
+    @property
+    def is_marked_while_going_on(self) -> bool:
+        return any(self.is_marked(episode) and self.is_going_on(episode) for episode in self.episodes)
+
+    def name_of(self, episode: Episode) -> str:
+        return "routine" if self.is_marked(episode) and not self.is_going_on(episode) else episode.name
+
     @property
     def known_events(self) -> list[Episode]:
         return [*self.before.events, *(episode for episode in self.episodes if not episode.is_fault)]
 
 
 class _Run:
-    def __init__(self, memory: Memory, feed: Feed, threshold: float, marks: Sequence[Mark]) -> None:
+    """The kernel at work on a feed, from some state and some row."""
+
+    def __init__(self, memory: Memory, feed: Feed, threshold: float, marks: Sequence[Mark], verdicts: Verdicts) -> None:
         self._place, self._feed, self._threshold, self._marks = memory.place, feed, threshold, marks
-        self.arrays: Arrays = memory.snapshot.arrays(feed.channels)
-        self.verdicts = Verdicts.blank(*feed.rows.values.shape)
-        self.routines = with_marked(memory.routines, memory.events, memory.place, marks)
-        self._row = 0
+        self._arrays, self._verdicts = memory.snapshot.arrays(feed.channels, memory.unwatched), verdicts
         self._closed: list[np.ndarray] = []
         self._open = np.zeros(0, ENTRY)
+        self.routines = with_marked(memory.routines, memory.events, memory.place, marks)
+        self.row = 0
 
-    def until(self, last: int) -> None:
+    def until(self, time: float) -> None:
         """The kernel stops after each event, so that one that is marked counts as routine from the next row."""
-        patterns = as_patterns(self.routines, self._feed.channels)
+        channels, last = self._feed.channels, int(np.searchsorted(self._feed.rows.times, time))
         while True:
-            entries = np.zeros(100 + 2 * ENTRIES_A_SENSOR * len(self._feed.channels), ENTRY)
-            self._row, count = watch(
-                *self.arrays, patterns, self._threshold, self._feed.rows, self._row, last, self.verdicts, entries
+            entries = np.zeros(100 + 2 * ENTRIES_A_SENSOR * len(channels), ENTRY)
+            patterns = as_patterns(self.routines, channels)
+            self.row, count = watch(
+                *self._arrays, patterns, self._threshold, self._feed.rows, self.row, last, self._verdicts, entries
             )
             entries = entries[:count]
             self._closed.append(entries[entries["is_over"]])
             self._open = entries[~entries["is_over"]]
             if self._marks:
-                seen = episodes_from(
-                    entries if self._row == len(self._feed.rows.times) else self._closed[-1], self._feed.channels
-                )
-                self.routines = with_marked(self.routines, seen, self._place, self._marks)
-                patterns = as_patterns(self.routines, self._feed.channels)
-            if self._row >= last:
+                seen = entries if self.row >= last and time == inf else self._closed[-1]
+                self.routines = with_marked(self.routines, episodes_from(seen, channels), self._place, self._marks)
+            if self.row >= last:
                 return
 
     def snapshot(self) -> Snapshot:
-        return Snapshot.of(self._feed.channels, self.arrays)
+        return Snapshot.of(self._feed.channels, self._arrays)
 
     def episodes(self) -> list[Episode]:
         return episodes_from(np.concatenate([*self._closed, self._open]), self._feed.channels)
 
 
-def judged(memory: Memory, feed: Feed, threshold: float, marks: Sequence[Mark] = ()) -> Record:
-    rows = feed.rows
-    read = rows.times[(~np.isnan(rows.values) | (rows.marks >= Status.MAINTENANCE)).any(axis=0)]
-    leap = memory.leap
-    has_gone_back = leap is not None and bool(((read > leap.before.time) & (read < leap.to)).any())
-    if leap and has_gone_back:
-        earlier = tuple(time for time in memory.last_times if time < leap.to)
-        events = tuple(event for event in memory.events if event.end < leap.before.time or event.start >= leap.to)
-        memory = memory.model_copy(
-            update={"snapshot": leap.before, "last_times": earlier, "leap": None, "events": events}
-        )
+def judged(earlier: Memory, feed: Feed, threshold: float, marks: Sequence[Mark] = ()) -> Record:
+    read, verdicts = feed.times_read, Verdicts.blank(*feed.rows.values.shape)
+    memory = gone_back(earlier, read) or earlier
+    times = np.concatenate([memory.last_times, read[read > memory.snapshot.time]])
+    least = least_gap(times[-_TIMES_KEPT:])
 
-    run, leap = _Run(memory, feed, threshold, marks), memory.leap
-    last_times = np.union1d(memory.last_times, read[-10 * _TIMES_KEPT :])[-_TIMES_KEPT:]
-    leap_to = _time_after_silence(last_times)
-    if leap_to is None:
-        leap = None
-    elif leap_to > memory.snapshot.time:
-        run.until(int(np.searchsorted(rows.times, leap_to)))
-        leap = Leap(before=run.snapshot(), to=leap_to)
-    run.until(len(rows.times))
+    gaps, episodes = [], []
+    for gap in memory.gaps:
+        rest, found = _filled(gap, memory, feed, threshold, verdicts) if gap.holds(read).any() else (gap, [])
+        gaps += [rest] if rest.length > least else []
+        episodes += found
 
-    episodes = run.episodes()
+    run = _Run(memory, feed, threshold, marks, verdicts)
+    ends = np.flatnonzero((np.diff(times) > least) & (times[1:] > memory.snapshot.time)) + 1
+    spans = [*((gap.before.time, gap.to) for gap in gaps), *zip(times[ends - 1], times[ends], strict=True)]
+    kept = [end for _start, end in worth_keeping(spans, times[-1])] if spans else []
+    for end in kept:
+        if end > memory.snapshot.time:
+            run.until(end)
+            gaps.append(Gap(before=run.snapshot(), to=end))
+    run.until(inf)
+
+    episodes += run.episodes()
     events = (*memory.events, *(episode for episode in episodes if episode.is_over and not episode.is_fault))
+    is_narrowed = not set(memory.snapshot.channels) <= set(feed.channels)
     after = Memory(
         place=memory.place,
         snapshot=run.snapshot(),
-        last_times=tuple(last_times),
-        leap=leap,
+        unwatched=memory.snapshot if is_narrowed else memory.unwatched,
+        last_times=tuple(times[-_TIMES_KEPT:]),
+        gaps=tuple(gap for gap in gaps if gap.to in kept),
         events=events[-_EVENTS_KEPT:],
         routines=run.routines,
     )
-    return Record(feed, run.verdicts, episodes, memory, after, has_gone_back)
+    return Record(feed, verdicts, episodes, memory, after, has_gone_back=memory is not earlier)
 
 
-def _time_after_silence(times: np.ndarray) -> float | None:
-    """The first of the last few times that follows a long silence."""
-    if len(times) <= MOST_MISDATED:
-        return None
-    silence = long_silence(times_of(times)) / np.timedelta64(1, "s")
-    after = times[-MOST_MISDATED:][np.diff(times)[-MOST_MISDATED:] > silence]
-    return float(after[0]) if len(after) else None
+def _filled(gap: Gap, memory: Memory, feed: Feed, threshold: float, verdicts: Verdicts) -> tuple[Gap, list[Episode]]:
+    """Judge the rows that have come for a gap, from the state before it. Later rows keep their states."""
+    run = _Run(memory.model_copy(update={"snapshot": gap.before}), feed, threshold, (), verdicts)
+    run.row = int(np.searchsorted(feed.rows.times, gap.before.time, side="right"))
+    run.until(gap.to)
+    new = [episode for episode in run.episodes() if (episode.announced or episode.start) > gap.before.time]
+    return Gap(before=run.snapshot(), to=gap.to), [episode.model_copy(update={"is_over": True}) for episode in new]

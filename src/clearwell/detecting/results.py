@@ -14,9 +14,9 @@ from clearwell.detecting.headings import headings
 from clearwell.detecting.memory import Detector, Place
 from clearwell.detecting.records import Record
 from clearwell.detecting.river import River
-from clearwell.detecting.sentences import sentence
+from clearwell.detecting.sentences import amount_text, sentence
 from clearwell.detecting.spills import SIZES, Trial
-from clearwell.detecting.standing import Standing, Why, conditions
+from clearwell.detecting.standing import Standing, Why, conditions, shifts
 from clearwell.detecting.state import Kind, State
 from clearwell.detecting.tabulating import Tables
 from clearwell.listings import Listing, terminal_text
@@ -44,6 +44,7 @@ class Detection(Result, Generic[Model]):
     tables: Tables
     river: River | None
     unused: list[str]  # columns of numbers
+    unread: list[str]  # columns with nothing in them
     trials: Mapping[Place, list[Trial]] | None = None
     cautions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -95,6 +96,16 @@ class Detection(Result, Generic[Model]):
                     "Cannot tell how it is now: the last row, of {time}, may be misdated. Check its date.",
                     time=time,
                 )
+            case Why.EARLIER:
+                return _(
+                    "Cannot tell: these rows are before the model's last, of {time}, so none was judged. Check them.",
+                    time=time,
+                )
+            case Why.REPEATED:
+                return _(
+                    "Cannot tell how it is now: the last rows all have the time {time}. Check the logger's clock.",
+                    time=time,
+                )
             case Why.NO_SENSOR:
                 return _("Cannot tell: no sensor that has been learnt was read at {time}.", time=time)
         return _("No event or fault is going on at {time}.", time=time)
@@ -105,6 +116,8 @@ class Detection(Result, Generic[Model]):
         if len(self.records) > 1 and self.state == "normal":
             text = _("No event or fault is going on at any of the {n:,} stations.", n=len(self.records))
         events, faults = self.facts["events"], self.facts["faults"]
+        if self.table.empty and self.state == "normal":
+            return _("There are no new readings.") + " " + text
         if not events and not faults:
             return text
         counts = {
@@ -151,18 +164,36 @@ class Detection(Result, Generic[Model]):
                     name += _(" ({names})", names=self.name_of(record.place))
                 by_condition.setdefault(group, {})[name] = None
         by_condition["unused"] = dict.fromkeys(map(indicator_name, self.unused))
+        by_condition["unread"] = dict.fromkeys(map(indicator_name, self.unread))
+        by_condition["shifted"] = dict.fromkeys(self._shift_texts())
         names = {group: listed(found, 20) for group, found in by_condition.items()}.get
         texts = {
+            "shifted": _(
+                "These have not come back, and are now judged from their new level: {names}.", names=names("shifted")
+            ),
             "watched": _("Watched: {names}.", names=names("watched")),
             "learning": _("Not watched yet, for want of readings: {names}.", names=names("learning")),
             "constant": _(
                 "Watched, though they have never changed and may be stuck: {names}.", names=names("constant")
             ),
             "retired": _("No longer watched, after a month without readings: {names}.", names=names("retired")),
+            "unread": _("Not watched, since they have no readings: {names}.", names=names("unread")),
             "context": _("Taken as context only: {names}.", names=names("context")),
             "unused": _("Not used: {names}. `sensors` and `context` change that.", names=names("unused")),
         }
         return [text for group, text in texts.items() if names(group)]
+
+    def _shift_texts(self) -> list[str]:
+        return [
+            _(
+                "{name} (from {usual} to {value})",
+                name=" ".join(filter(None, [self.name_of(record.place), channel.title])),
+                usual=amount_text(former, channel.unit),
+                value=amount_text(level, channel.unit),
+            )
+            for record in self.records
+            for channel, (former, level) in shifts(record).items()
+        ]
 
     @property
     def facts(self) -> Mapping[str, Any]:
@@ -250,8 +281,7 @@ class Detection(Result, Generic[Model]):
 
 
 def _events(record: Record) -> list[Episode]:
-    marked = {routine.start for routine in record.memory.routines}
-    return [episode for episode in record.episodes if episode.kind == Kind.EVENT and episode.start not in marked]
+    return [episode for episode in record.episodes if record.name_of(episode) in ("event", "unsettled")]
 
 
 def _faults(record: Record) -> list[Episode]:
@@ -261,6 +291,8 @@ def _faults(record: Record) -> list[Episode]:
 def _opened(episode: Episode, text: str) -> str:
     if episode.kind == Kind.JUMP:
         return _("Unconfirmed: {sentence}", sentence=text)
+    if episode.kind in (Kind.MAINTENANCE, Kind.CALIBRATION):
+        return _("Set aside: {sentence}", sentence=text)
     if episode.is_fault:
         return _("Sensor fault: {sentence}", sentence=text)
     return _("An event is going on: {sentence}", sentence=text)

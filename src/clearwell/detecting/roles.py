@@ -24,7 +24,16 @@ _BY_INDICATOR = {
     **dict.fromkeys(("free_chlorine", "total_chlorine", "clo2", "ozone"), Nature.DISINFECTANT),
     **dict.fromkeys(("secchi", "tds", "hardness", "ca", "mg", "na", "chloride", "sulfate"), Nature.OTHER),
 }  # any other indicator is a pollutant
-_BY_HINT = {"rain": Nature.RAIN, "not_water": None, "operation": Nature.FLOW, "disinfectant": Nature.DISINFECTANT}
+# The first that fits holds: a chlorine dose is no residual, and the chlorine at a pump house is no pump.
+_BY_HINT = {
+    "rain": Nature.RAIN,
+    "not_water": None,
+    "operation": Nature.FLOW,
+    "disinfectant": Nature.DISINFECTANT,
+    "turbidity": Nature.TURBIDITY,
+    "quality_word": Nature.OTHER,
+    "machine": Nature.FLOW,
+}
 
 
 class Channel(Stored):

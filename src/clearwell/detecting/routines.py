@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clearwell.detecting.episodes import Episode
-from clearwell.detecting.feeds import seconds_of
+from clearwell.detecting.feeds import seconds_at
 from clearwell.detecting.memory import Place
 from clearwell.detecting.roles import Channel
 from clearwell.detecting.state import Kind
@@ -40,11 +40,8 @@ def marks_from(routine: Any, times: pd.Series, standard_time: StandardTime) -> l
     for given in as_names(routine):
         station, when = "", given
         if isinstance(given, str):
-            station, _equals, when = (
-                part.strip() for part in given.replace("＝", "=").replace("：", ":").rpartition("=")
-            )
-        moment = standard_time.moment(parse_time(when, times, "`routine`"))
-        marks.append(Mark(str(given), station, float(seconds_of(np.array(moment)))))
+            station, _equals, when = (part.strip() for part in given.replace("＝", "=").rpartition("="))
+        marks.append(Mark(str(given), station, seconds_at(parse_time(when, times, "`routine`"), standard_time)))
     return marks
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from clearwell.detecting.episodes import Episode
 from clearwell.detecting.expecting import LEAST_DAYS, LEAST_READINGS
 from clearwell.detecting.faults import RETIRED_AFTER
+from clearwell.detecting.gaps import believed_time
 from clearwell.detecting.records import Record
 from clearwell.detecting.roles import Channel
 from clearwell.detecting.state import Kind, State
@@ -15,14 +16,17 @@ from clearwell.durations import DAY, HOUR
 
 _DELIVERY, _LATE_STEPS = 3 * HOUR, 2.5  # readings taken every minute are seldom handed over as often
 _CLOCK_ERROR = DAY
+_SHIFT_UNITS, _SHIFT_SHARE = 2, 0.25
 
 
 class Why(StrEnum):
-    """A place's state is unknown."""
+    """Why a place's state is unknown."""
 
     LEARNING = "learning"
     OLD = "old"
     ALONE = "alone"  # its last row follows a long silence, or is later than now
+    EARLIER = "earlier"  # the table ends well before the rows that a model has judged
+    REPEATED = "repeated"  # its clock has stopped
     NO_SENSOR = "no_sensor"
 
 
@@ -56,39 +60,45 @@ def conditions(record: Record) -> dict[Channel, str]:
     return found
 
 
-def believed_time(record: Record) -> float:
-    """Of its last row, unless that stands alone after a long silence."""
-    memory = record.memory
-    if memory.leap and memory.leap.to == memory.snapshot.time:
-        return memory.leap.before.time
-    return memory.snapshot.time
+def shifts(record: Record) -> dict[Channel, tuple[float, float]]:
+    """The former and the present level of each sensor that has lately changed for good, and by much."""
+    snapshot, sensors = record.memory.snapshot, record.memory.snapshot.sensors
+    least = np.maximum(_SHIFT_UNITS * sensors["unit"], _SHIFT_SHARE * np.abs(sensors["former_level"]))
+    has_shifted = (snapshot.time < sensors["former_until"]) & (
+        np.abs(sensors["level"] - sensors["former_level"]) > least
+    )
+    return {
+        snapshot.channels[at]: (sensors["former_level"][at], sensors["level"][at]) for at in np.flatnonzero(has_shifted)
+    }
 
 
 def standing(record: Record, now: float, is_now_given: bool) -> Standing:
-    snapshot = record.memory.snapshot
+    snapshot, why = record.memory.snapshot, _doubt(record, now, is_now_given)
     going_on = [
         episode
         for episode in record.episodes
         if not episode.is_over and (episode.is_fault or snapshot.state == State.EVENT)
     ]
     going_on.sort(key=lambda episode: (episode.is_fault, -episode.kind))
-    is_judged = is_ready(record) & [not channel.is_context for channel in snapshot.channels]
-    patience = (
-        max(_DELIVERY, _LATE_STEPS * snapshot.sensors["step"][is_judged].min(initial=np.inf))
-        if is_judged.any()
-        else np.inf
-    )
-    why = None
-    if believed_time(record) < snapshot.time or (is_now_given and snapshot.time > now + _CLOCK_ERROR):
-        why = Why.ALONE
-    elif now - snapshot.time > patience:
-        why = Why.OLD
-    elif not is_judged.any():
-        why = Why.LEARNING
-    elif snapshot.state == State.UNKNOWN:
-        why = Why.NO_SENSOR
     if snapshot.state == State.EVENT:
         return Standing(State.EVENT, snapshot.time, going_on, why)
     if going_on:
         return Standing(State.FAULT, snapshot.time, going_on, why)
     return Standing(State.UNKNOWN if why else State.NORMAL, snapshot.time, [], why)
+
+
+def _doubt(record: Record, now: float, is_now_given: bool) -> Why | None:
+    snapshot, read = record.memory.snapshot, record.feed.times_read
+    is_judged = is_ready(record) & np.array([not channel.is_context for channel in snapshot.channels], bool)
+    if believed_time(record.memory) < snapshot.time or (is_now_given and snapshot.time > now + _CLOCK_ERROR):
+        return Why.ALONE
+    if not is_judged.any():
+        return Why.LEARNING
+    patience = max(_DELIVERY, _LATE_STEPS * snapshot.sensors["step"][is_judged].min())
+    if len(read) and read[-1] < snapshot.time - patience and not record.verdicts.is_judged.any():
+        return Why.EARLIER
+    if now - snapshot.time > patience:
+        return Why.OLD
+    if record.is_repeat[record.feed.rows.times == snapshot.time].any():
+        return Why.REPEATED
+    return Why.NO_SENSOR if snapshot.state == State.UNKNOWN else None

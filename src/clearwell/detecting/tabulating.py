@@ -79,13 +79,11 @@ class Tables:
         return table.sort_values("start", kind="stable", ignore_index=True)
 
     def _episode(self, record: Record, episode: Episode, river: River | None) -> dict[str, Any]:
-        is_marked = any(routine.start == episode.start for routine in record.memory.routines) and not episode.is_fault
-        is_going_on = not episode.is_over and episode.end == record.memory.snapshot.time
         row = {
-            "kind": "routine" if is_marked else episode.name,
+            "kind": record.name_of(episode),
             "start": episode.start,
             "announced": episode.announced,
-            "end": None if is_going_on else episode.end,
+            "end": None if record.is_going_on(episode) else episode.end,
             "sensors": ", ".join(part.channel.name for part in (episode.parts if episode.is_fault else episode.moved)),
             "sentence": sentence(episode, self.clock),
             "context": "" if episode.is_fault else self.context(record, episode, river),

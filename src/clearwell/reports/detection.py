@@ -53,7 +53,9 @@ def figures(result: Detection[Any]) -> list[go.Figure]:
     for record in records:
         if trials := (result.trials or {}).get(record.place):
             made += [_noticed_figure(result, record, trials), _spill_figure(result, record, trials)]
-    return made or [new_figure(_("There are no new readings."), height=120)]
+    return made or [
+        new_figure(_("There are no new readings."), height=120).update_xaxes(visible=False).update_yaxes(visible=False)
+    ]
 
 
 def _titled(result: Detection[Any], record: Record, title: str) -> str:

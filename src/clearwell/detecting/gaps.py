@@ -1,0 +1,53 @@
+"""Gaps in a place's record. The state before each is kept, for rows that come late and dates that prove wrong."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from clearwell.detecting.feeds import times_of
+from clearwell.detecting.memory import Gap, Memory
+from clearwell.durations import DAY, HOUR
+from clearwell.series.traces import long_silence
+
+_GAPS_KEPT, _KEPT_FOR = 3, 7 * DAY
+_LEAST_STEPS, _LEAST_GAP = 1.5, HOUR / 4
+_BELIEVED_AFTER = 0.01  # of a long silence: so that a wrong year is doubted for months, and a lost day for minutes
+
+
+def least_gap(times: np.ndarray) -> float:
+    return max(_LEAST_STEPS * float(np.median(np.diff(times))), _LEAST_GAP) if len(times) > 2 else np.inf
+
+
+def worth_keeping(spans: Iterable[tuple[float, float]], now: float) -> list[tuple[float, float]]:
+    """The longest that are recent, in time order."""
+    recent = [(start, end) for start, end in spans if now - end <= max(_KEPT_FOR, end - start)]
+    return sorted(sorted(recent, key=lambda span: span[0] - span[1])[:_GAPS_KEPT])
+
+
+def is_long(gap: Gap, memory: Memory) -> bool:
+    """Whether only a long outage or a mistyped date makes it, and less has followed it than it lasted."""
+    silence = long_silence(times_of(list(memory.last_times))) / np.timedelta64(1, "s")
+    return gap.length > max(silence, memory.snapshot.time - gap.to)
+
+
+def believed_time(memory: Memory) -> float:
+    """Of the last row, unless too little has followed a long silence to tell it from a mistyped date."""
+    for gap in memory.gaps:
+        if is_long(gap, memory) and memory.snapshot.time - gap.to < _BELIEVED_AFTER * gap.length:
+            return gap.before.time
+    return memory.snapshot.time
+
+
+def gone_back(memory: Memory, times: np.ndarray) -> Memory | None:
+    """The memory before a long silence, if the new `times` carry on from there and not from its last row."""
+    if not len(times) or times[-1] > memory.snapshot.time:
+        return None
+    for gap in memory.gaps:
+        if is_long(gap, memory) and gap.holds(times).any():
+            kept = {
+                "last_times": tuple(time for time in memory.last_times if time < gap.to),
+                "gaps": tuple(other for other in memory.gaps if other.to < gap.to),
+                "events": tuple(event for event in memory.events if event.end < gap.before.time),
+            }
+            return memory.model_copy(update={"snapshot": gap.before, **kept})
+    return None
