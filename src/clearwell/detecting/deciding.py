@@ -5,15 +5,18 @@ from math import isnan, nan
 import numpy as np
 
 from clearwell.detecting.adapting import adopt, quantile
-from clearwell.detecting.expecting import error_of
-from clearwell.detecting.faults import FAR, is_after_gap, is_at_zero, is_held, is_modest
+from clearwell.detecting.calibration import is_after_gap, is_modest
+from clearwell.detecting.expecting import FAR, error_of
+from clearwell.detecting.noise import has_reversed
 from clearwell.detecting.scoring import is_judged
 from clearwell.detecting.state import LOW, PERIODS_KEPT, RANGE, Doubt, Kind, Nature, Sensor, State, Station
+from clearwell.detecting.stillness import is_held
+from clearwell.detecting.zeros import is_at_zero
 from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
 
 USUAL_ALARMS = 4.0  # a month
-# Fitted to how often real rivers and mains cross each threshold; see benchmarks/detection_rates.py.
+# Fitted to how often real rivers cross each threshold; see benchmarks/detection_rates.py.
 _USUAL_THRESHOLD, _THRESHOLD_POWER = 1.5, 0.5
 
 _PERIOD, _ORDINARY_SHARE, _ROUGHEST = 6 * HOUR, 0.7, 2.5
@@ -24,6 +27,7 @@ _MODEST_LASTS, _LARGE_LASTS = DAY, 3 * DAY  # before the new level is taken for 
 _FURTHER = 1.1  # a change that has grown by so much begins those days again
 _FORMER_LEVEL_KEPT = 14 * DAY
 _RESUMES_WITHIN = HOUR
+_SWINGS_WITHIN = 4  # readings
 _LIKE, _LIKE_LONGER = 1.25, 2.0  # times the routine episode
 
 
@@ -57,9 +61,8 @@ def decide(station: Station, sensors: np.ndarray, is_high: bool, time: float) ->
         if not is_judged(sensor):
             continue
         # In a long event, every sensor would reach the edge of the usual at some time.
-        if is_high and max(abs(sensor.lasting), sensor.restless) > (
-            FAR if was_going and not sensor.is_moved else _JOINS
-        ):
+        least = FAR if was_going and not sensor.is_moved else _JOINS
+        if is_high and max(abs(sensor.lasting), sensor.restless) > least:
             _join(station, sensor, time)
         elif sensor.is_moved and sensor.finding != Kind.NONE:  # a faulty sensor has no say
             sensor.is_moved = False
@@ -176,6 +179,9 @@ def is_over(station: Station, sensors: np.ndarray, time: float) -> bool:
     for at in range(len(sensors)):
         sensor = sensors[at]
         is_swinging |= (
-            is_judged(sensor) and sensor.peak != 0 and sensor.reversals & 0b1111 != 0 and sensor.reversal_count > 1
+            is_judged(sensor)
+            and sensor.peak != 0
+            and has_reversed(sensor, _SWINGS_WITHIN)
+            and sensor.reversal_count > 1
         )
     return not is_swinging and time - station.end >= _RESUMES_WITHIN

@@ -13,6 +13,7 @@ from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
 
 LEAST_DAYS, LEAST_READINGS = 3, 30  # before a sensor is judged
+FAR = 2.0  # widths; the edge of the expected range
 SLOW_STEP = 1.5 * HOUR  # with readings further apart, nobody can wait for several
 
 _SHARE_OF_RANGE = 0.3  # of the daily range: a smaller departure is not worth telling, however exact the sensor

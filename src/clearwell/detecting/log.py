@@ -4,8 +4,9 @@ from math import isnan, nan
 
 import numpy as np
 
-from clearwell.detecting.faults import FAR, stuck_from
+from clearwell.detecting.expecting import FAR
 from clearwell.detecting.state import Doubt, Kind, Nature, Sensor, Station
+from clearwell.detecting.stillness import stuck_from
 from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
 
@@ -103,9 +104,7 @@ def write_event(station: Station, sensors: np.ndarray, is_over: bool, entries: n
             entry.start, entry.announced, entry.end = station.start, station.announced, station.end
             entry.at, entry.value, entry.expected = sensor.peak_at, sensor.peak_value, sensor.peak_expected
             entry.peak, entry.bound, entry.is_adopted = sensor.peak, sensor.peak_bound, sensor.is_adopted
-            entry.doubt = (
-                max(sensor.doubt, Doubt.ONE_READING.value) if is_one_reading and not sensor.doubt else sensor.doubt
-            )
+            entry.doubt = Doubt.ONE_READING.value if is_one_reading and not sensor.doubt else sensor.doubt
             count += 1
     return count
 

@@ -13,6 +13,8 @@ from clearwell.detecting.state import SENSOR, STATION, State, new_sensors, new_s
 from clearwell.detecting.watching import MOST_SENSORS
 from clearwell.learning.rereading import KeptCorrections
 from clearwell.learning.stored import ExactArray, Stored, StoredModel
+from clearwell.messages import _
+from clearwell.tables.wording import sample_type_name
 from clearwell.water.spelling import squash
 
 LEAST_ALARMS, MOST_ALARMS = 0.25, 30  # a month
@@ -27,6 +29,16 @@ class Place(NamedTuple):
     @property
     def key(self) -> tuple[str, str]:
         return squash(self.station), self.sample_type
+
+    @property
+    def title(self) -> str:
+        if not self.sample_type:
+            return self.station
+        kind = sample_type_name(self.sample_type)
+        return self.station + _(" ({names})", names=kind) if self.station else kind
+
+    def titled(self, text: str) -> str:
+        return _("{title}: {value}", title=self.title, value=text) if self.title else text
 
 
 class Arrays(NamedTuple):

@@ -9,21 +9,18 @@ import numpy as np
 import pandas as pd
 
 from clearwell.detecting.episodes import Episode
-from clearwell.detecting.expecting import LEAST_DAYS, LEAST_READINGS
 from clearwell.detecting.headings import headings
 from clearwell.detecting.memory import Detector, Place
 from clearwell.detecting.records import Record
 from clearwell.detecting.river import River
-from clearwell.detecting.sentences import amount_text, sentence
 from clearwell.detecting.spills import SIZES, Trial
-from clearwell.detecting.standing import Standing, Why, conditions, shifts
-from clearwell.detecting.state import Kind, State
+from clearwell.detecting.standing import Standing
+from clearwell.detecting.state import State
+from clearwell.detecting.summary import sensor_texts, standing_text
 from clearwell.detecting.tabulating import Tables
 from clearwell.listings import Listing, terminal_text
-from clearwell.messages import _, listed, ngettext
+from clearwell.messages import _, ngettext
 from clearwell.results import Result
-from clearwell.tables.wording import sample_type_name
-from clearwell.water.headings import indicator_name
 
 Model = TypeVar("Model", bound=Detector)
 _EVENT_KINDS = ["event", "unsettled", "routine"]
@@ -62,57 +59,13 @@ class Detection(Result, Generic[Model]):
     def state(self) -> str:
         return max(standing.state for standing in self.standings).name.lower()
 
-    def name_of(self, place: Place) -> str:
-        if place.station and place.sample_type:
-            return place.station + _(" ({names})", names=sample_type_name(place.sample_type))
-        return place.station or (sample_type_name(place.sample_type) if place.sample_type else "")
-
     def _standing_text(self, record: Record, standing: Standing) -> str:
-        texts = []
-        if standing.episodes:
-            first, others = standing.episodes[0], standing.episodes[1:3]
-            texts.append(_opened(first, sentence(first, self.tables.clock)))
-            if not first.is_fault:
-                texts.append(self.tables.context(record, first, self.river))
-            texts += [sentence(other, self.tables.clock) for other in others]
-        if standing.why or not texts:
-            texts.append(self._why_text(standing))
-        text = " ".join(filter(None, texts))
-        return _("{title}: {value}", title=name, value=text) if (name := self.name_of(record.place)) else text
-
-    def _why_text(self, standing: Standing) -> str:
-        time = self.tables.clock(standing.time) if np.isfinite(standing.time) else ""
-        match standing.why:
-            case Why.LEARNING:
-                return _(
-                    "Cannot tell: the record is too short to learn from. That takes {days} days and {n} readings.",
-                    days=LEAST_DAYS,
-                    n=LEAST_READINGS,
-                )
-            case Why.OLD:
-                return _("Cannot tell how it is now: nothing has been read since {time}.", time=time)
-            case Why.ALONE:
-                return _(
-                    "Cannot tell how it is now: the last row, of {time}, may be misdated. Check its date.",
-                    time=time,
-                )
-            case Why.EARLIER:
-                return _(
-                    "Cannot tell: these rows are before the model's last, of {time}, so none was judged. Check them.",
-                    time=time,
-                )
-            case Why.REPEATED:
-                return _(
-                    "Cannot tell how it is now: the last rows all have the time {time}. Check the logger's clock.",
-                    time=time,
-                )
-            case Why.NO_SENSOR:
-                return _("Cannot tell: no sensor that has been learnt was read at {time}.", time=time)
-        return _("No event or fault is going on at {time}.", time=time)
+        return standing_text(standing, self.tables.clock, lambda event: self.tables.context(record, event, self.river))
 
     @property
     def headline(self) -> str:
-        text = self._standing_text(*self.gravest_first[0])
+        record, standing = self.gravest_first[0]
+        text = record.place.titled(self._standing_text(record, standing))
         if len(self.records) > 1 and self.state == "normal":
             text = _("No event or fault is going on at any of the {n:,} stations.", n=len(self.records))
         events, faults = self.facts["events"], self.facts["faults"]
@@ -129,12 +82,12 @@ class Detection(Result, Generic[Model]):
     @property
     def remarks(self) -> list[str]:
         others = [pair for pair in self.gravest_first[1:] if pair[1].state != State.NORMAL]
-        texts = [self._standing_text(*pair) for pair in others[:_MOST_TOLD]]
+        texts = [record.place.titled(self._standing_text(record, standing)) for record, standing in others[:_MOST_TOLD]]
         if len(others) > _MOST_TOLD:
             texts.append(
                 _("{n:,} more stations are not normal; see the table of stations.", n=len(others) - _MOST_TOLD)
             )
-        texts += self._latest_event_texts() + self._sensor_texts()
+        texts += self._latest_event_texts() + sensor_texts(self.records, self.unused, self.unread)
         if self.trials is not None and not any(self.trials.values()):
             texts.append(_("The record has no quiet stretch long enough for a simulated spill."))
         elif self.trials is not None:
@@ -150,50 +103,8 @@ class Detection(Result, Generic[Model]):
             return []
         last = events.iloc[-1]
         text = " ".join(filter(None, [last["sentence"], last["context"]]))
-        if name := self.name_of(Place(*(last.get(key, "") for key in Place._fields))):
-            text = _("{title}: {value}", title=name, value=text)
-        return [_("The last event that ended: {sentence}", sentence=text)]
-
-    def _sensor_texts(self) -> list[str]:
-        by_condition: dict[str, dict[str, None]] = {}
-        for record in self.records:
-            for channel, condition in conditions(record).items():
-                group = condition if condition in ("context", "learning", "constant", "retired") else "watched"
-                name = channel.title
-                if group in ("learning", "constant", "retired") and len(self.records) > 1:
-                    name += _(" ({names})", names=self.name_of(record.place))
-                by_condition.setdefault(group, {})[name] = None
-        by_condition["unused"] = dict.fromkeys(map(indicator_name, self.unused))
-        by_condition["unread"] = dict.fromkeys(map(indicator_name, self.unread))
-        by_condition["shifted"] = dict.fromkeys(self._shift_texts())
-        names = {group: listed(found, 20) for group, found in by_condition.items()}.get
-        texts = {
-            "shifted": _(
-                "These have not come back, and are now judged from their new level: {names}.", names=names("shifted")
-            ),
-            "watched": _("Watched: {names}.", names=names("watched")),
-            "learning": _("Not watched yet, for want of readings: {names}.", names=names("learning")),
-            "constant": _(
-                "Watched, though they have never changed and may be stuck: {names}.", names=names("constant")
-            ),
-            "retired": _("No longer watched, after a month without readings: {names}.", names=names("retired")),
-            "unread": _("Not watched, since they have no readings: {names}.", names=names("unread")),
-            "context": _("Taken as context only: {names}.", names=names("context")),
-            "unused": _("Not used: {names}. `sensors` and `context` change that.", names=names("unused")),
-        }
-        return [text for group, text in texts.items() if names(group)]
-
-    def _shift_texts(self) -> list[str]:
-        return [
-            _(
-                "{name} (from {usual} to {value})",
-                name=" ".join(filter(None, [self.name_of(record.place), channel.title])),
-                usual=amount_text(former, channel.unit),
-                value=amount_text(level, channel.unit),
-            )
-            for record in self.records
-            for channel, (former, level) in shifts(record).items()
-        ]
+        place = Place(*(last.get(key, "") for key in Place._fields))
+        return [_("The last event that ended: {sentence}", sentence=place.titled(text))]
 
     @property
     def facts(self) -> Mapping[str, Any]:
@@ -217,9 +128,7 @@ class Detection(Result, Generic[Model]):
                     "last_time": standing.time if np.isfinite(standing.time) else None,
                     "events": len(_events(record)),
                     "faults": len(_faults(record)),
-                    "sentence": self._standing_text(record, standing).removeprefix(
-                        _("{title}: {value}", title=self.name_of(record.place), value="")
-                    ),
+                    "sentence": self._standing_text(record, standing),
                 },
             )
             for record, standing in self.gravest_first
@@ -286,13 +195,3 @@ def _events(record: Record) -> list[Episode]:
 
 def _faults(record: Record) -> list[Episode]:
     return [episode for episode in record.episodes if episode.is_fault]
-
-
-def _opened(episode: Episode, text: str) -> str:
-    if episode.kind == Kind.JUMP:
-        return _("Unconfirmed: {sentence}", sentence=text)
-    if episode.kind in (Kind.MAINTENANCE, Kind.CALIBRATION):
-        return _("Set aside: {sentence}", sentence=text)
-    if episode.is_fault:
-        return _("Sensor fault: {sentence}", sentence=text)
-    return _("An event is going on: {sentence}", sentence=text)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clearwell.detecting import adapting, deciding, expecting, faults, log, scoring
+from clearwell.detecting import adapting, deciding, expecting, faults, log, scoring, stillness
 from clearwell.detecting.state import Kind, Nature, Sensor, State, Station
 from clearwell.neural.runtime import kernel, part
 from clearwell.series.traces import Status
@@ -199,7 +199,7 @@ def _tell(station: Station, sensors: np.ndarray, is_event: bool, score: float, v
         if sensor.fault != Kind.NONE:
             faulty |= 1 << at
             worst = max(worst, sensor.fault)
-            is_news |= not faults.is_old_news(sensor)
+            is_news |= not stillness.is_old_news(sensor)
         is_seen |= (
             scoring.is_judged(sensor)
             and sensor.fault != Kind.STUCK

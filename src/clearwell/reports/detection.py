@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from clearwell.detecting import Detection
-from clearwell.detecting.faults import FAR
+from clearwell.detecting.expecting import FAR
 from clearwell.detecting.feeds import times_of
 from clearwell.detecting.records import Record
 from clearwell.detecting.roles import Channel
@@ -39,7 +39,7 @@ def figures(result: Detection[Any]) -> list[go.Figure]:
     records = [record for record, _standing in result.gravest_first if record.is_told.any()][:_MOST_PLACES]
     made = []
     for record in records:
-        title = _titled(result, record, _("Readings, with events in red and sensor faults in orange"))
+        title = record.place.titled(_("Readings, with events in red and sensor faults in orange"))
         made.append(_panels(result, record, np.flatnonzero(record.is_told), title))
     events = [(record, event) for record in records for event in record.episodes if event.kind == Kind.EVENT]
     for record, event in sorted(events, key=lambda found: -found[1].start)[:_MOST_CLOSE_UPS]:
@@ -48,18 +48,14 @@ def figures(result: Detection[Any]) -> list[go.Figure]:
         rows = np.flatnonzero(record.is_told)
         rows = rows[(rows >= first - around) & (rows <= last + around)]
         if len(rows) < np.count_nonzero(record.is_told) / 2:
-            title = _titled(result, record, _("The event of {time}", time=result.tables.clock(event.start)))
+            title = record.place.titled(_("The event of {time}", time=result.tables.clock(event.start)))
             made.append(_panels(result, record, rows, title))
     for record in records:
         if trials := (result.trials or {}).get(record.place):
-            made += [_noticed_figure(result, record, trials), _spill_figure(result, record, trials)]
+            made += [_noticed_figure(record, trials), _spill_figure(result, record, trials)]
     return made or [
         new_figure(_("There are no new readings."), height=120).update_xaxes(visible=False).update_yaxes(visible=False)
     ]
-
-
-def _titled(result: Detection[Any], record: Record, title: str) -> str:
-    return _("{title}: {value}", title=name, value=title) if (name := result.name_of(record.place)) else title
 
 
 def _label(channel: Channel) -> str:
@@ -171,8 +167,8 @@ def _shading(result: Detection[Any], record: Record, rows: np.ndarray, axes: dic
     ]
 
 
-def _noticed_figure(result: Detection[Any], record: Record, trials: list[Trial]) -> go.Figure:
-    title = _titled(result, record, _("Simulated spills: the share that would be noticed"))
+def _noticed_figure(record: Record, trials: list[Trial]) -> go.Figure:
+    title = record.place.titled(_("Simulated spills: the share that would be noticed"))
     figure = new_figure(title, _("Size, in daily ranges"), _("Noticed") + " (%)")
     by_sensors: dict[str, list[Trial]] = {}
     for trial in trials:
@@ -187,7 +183,7 @@ def _spill_figure(result: Detection[Any], record: Record, trials: list[Trial]) -
     own = [trial for trial in trials if trial.channels == trials[-1].channels]
     names = listed(channel.title for channel in own[0].channels)
     title = _("A simulated spill in {names}; dots show where it would be announced", names=names)
-    figure = new_figure(_titled(result, record, title), y=_label(own[0].channels[0]))
+    figure = new_figure(record.place.titled(title), y=_label(own[0].channels[0]))
     for trial, colour in zip(own, COLOURS, strict=False):
         seconds, values, is_told = trial.example
         times = result.tables.standard_time.to_local(times_of(seconds)).tz_localize(None)
