@@ -224,9 +224,9 @@ def test_a_change_that_is_still_growing_does_not_become_the_level(sonde):
 
 
 def test_a_level_that_has_not_come_back_is_still_mentioned_days_later(sonde):
-    made = sonde(20).add("nh3n", 3, 10)
+    made = sonde(20).add("nh3n", 0.95, 10)
     result = clearwell.detect(made.table[made.during(0, 19)]).model.predict(made.table[made.during(19)])
-    assert re.search(r"not come back.*Ammonia nitrogen \(from 0\.(29|3)\d* mg/L to 3\.\d+ mg/L\)", repr(result))
+    assert re.search(r"not come back.*Ammonia nitrogen \(from 0\.(29|3)\d* mg/L to 1\.\d+ mg/L\)", repr(result))
 
 
 @pytest.mark.parametrize(("name", "usual"), [("free_chlorine", 0.6), ("do", 8.5)])
@@ -271,3 +271,19 @@ def test_a_ragged_plume_is_not_noise(sonde):
     made = sonde()
     made.add("conductivity", made.rng.uniform(0, 1500, made.during(12, 12.5).sum()), 12, 12.5)
     assert (states(made)[made.during(12, 12.5)] == "event").mean() > 0.9
+
+
+@pytest.mark.parametrize(("name", "change"), [("ph", -4.8), ("nh3n", 15), ("conductivity", 3000)])
+def test_a_grave_change_is_still_an_event_after_ten_days(sonde, name, change):
+    assert clearwell.detect(sonde(20).add(name, change, 10).table).facts["state"] == "event"
+
+
+def test_a_signed_reading_that_falls_to_about_zero_is_told(sonde):
+    made = sonde()
+    made.table["ORP"] = made.rng.normal(250, 2, len(made.table))
+    assert set(states(made.add("ORP", -249, 12, 12.3))[made.during(12.02, 12.3)]) == {"event"}
+
+
+def test_an_event_does_not_start_at_a_clean_reading(sonde):
+    made = sonde(step="4h").add("nh3n", 0.05, 11.8, 12).add("nh3n", 3, 12, 12.5)
+    assert clearwell.detect(made.table).episodes["start"].item() == made.at(12)

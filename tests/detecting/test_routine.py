@@ -69,3 +69,8 @@ def test_an_event_that_is_marked_while_it_goes_on_stays_one_until_it_ends(sonde)
     result = clearwell.detect(made.table, routine=made.at(15.95))
     assert (kinds(result), result.facts["events"]) == (["event"], 1)
     assert any("once it has ended" in note for note in result.notes)
+
+
+def test_one_that_comes_for_most_of_every_day_is_told(sonde):
+    made = backwashed(sonde, [8, *(12 + at * 0.125 for at in range(40))])
+    assert "event" in kinds(clearwell.detect(made.table, routine=made.at(8)))

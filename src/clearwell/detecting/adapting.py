@@ -4,7 +4,17 @@ from math import ceil, floor, inf
 
 import numpy as np
 
-from clearwell.detecting.expecting import LEAST_DAYS, SLOW_STEP, error_of, is_proportional, is_ready, slot_of, within
+from clearwell.detecting.expecting import (
+    LEAST_DAYS,
+    SLOW_STEP,
+    error_of,
+    find_unit,
+    is_proportional,
+    is_ready,
+    level_read,
+    slot_of,
+    within,
+)
 from clearwell.detecting.state import (
     DAILY_FIGURES,
     DAYS_KEPT,
@@ -29,6 +39,7 @@ _SLOW_TIME, _SLOW_STEPS = DAY, 12
 # In an ordinary day's error and wander: how far the level may leave the slow level, and how hard that is pulled.
 _TETHER, _SLOW_PULL = 2.5, 1.5
 _SHAPE_GAIN, _FIRST_SHAPE_GAIN = 0.2, 0.8  # a day
+_LEAST_SHARE, _MOST_SHARE = -0.8, 5.0  # of the level, that a shape in proportion to it may add
 _LEAST_DAY_STEPS = 4
 _LOST_TRACK = 3 * HOUR
 _CALM = 0.7  # widths
@@ -77,12 +88,19 @@ def _begin(sensor: Sensor) -> None:
 @part
 def _catch_up(sensor: Sensor, time: float) -> None:
     """With a level that strayed while it was not followed."""
-    error = sensor.value - sensor.expected
+    error = level_read(sensor) - sensor.level
     has_lost_track = time - sensor.followed_at > max(_LEVEL_STEPS * sensor.step, _LOST_TRACK)
     if has_lost_track and sensor.unit < abs(error) < 2 * sensor.width:
-        sensor.level += error
-        sensor.slow_level += error
-        sensor.expected = sensor.value
+        _restart(sensor)
+
+
+@part
+def _restart(sensor: Sensor) -> None:
+    """From the newest reading."""
+    share = sensor.shape / sensor.size
+    sensor.level = sensor.slow_level = sensor.calm_level = level_read(sensor)
+    find_unit(sensor)
+    sensor.shape, sensor.expected = share * sensor.size, sensor.value
 
 
 @part
@@ -96,11 +114,12 @@ def _follow(sensor: Sensor, time: float, spent: float) -> bool:
     if is_ready(sensor):
         ordinary = _ordinary_day(sensor)
         pull, slow_pull, tether = sensor.unit, _SLOW_PULL * ordinary, _TETHER * ordinary
-    slow_error = within(sensor.value - sensor.slow_level - sensor.shape, slow_pull)
+    slow_error = within(level_read(sensor) - sensor.slow_level, slow_pull)
     sensor.slow_level += slow_error * spent / (spent + slow_lag)
-    sensor.level += within(sensor.value - sensor.expected, pull) * spent / (spent + lag)
     if sensor.step < DAY / 3:
-        _learn_shape(sensor, time, max(_SHAPE_GAIN, _FIRST_SHAPE_GAIN / (1 + age / DAY)) * slow_error / sensor.size)
+        misfit = within(slow_error / _slow_size(sensor), 1.0) if is_proportional(sensor) else slow_error
+        _learn_shape(sensor, time, max(_SHAPE_GAIN, _FIRST_SHAPE_GAIN / (1 + age / DAY)) * misfit)
+    sensor.level += within(level_read(sensor) - sensor.level, pull) * spent / (spent + lag)
     if abs(sensor.level - sensor.slow_level) <= tether:
         return False
     sensor.level = sensor.slow_level + within(sensor.level - sensor.slow_level, tether)
@@ -109,9 +128,16 @@ def _follow(sensor: Sensor, time: float, spent: float) -> bool:
 
 
 @part
+def _slow_size(sensor: Sensor) -> float:
+    if is_proportional(sensor):
+        return max(sensor.size - sensor.level + sensor.slow_level, sensor.resolution)
+    return 1.0
+
+
+@part
 def _ordinary_day(sensor: Sensor) -> float:
     """How far from the slow level a reading may be on one. A rough spell, which a slow rise makes, counts little."""
-    size = sensor.size - (sensor.level - sensor.slow_level) if is_proportional(sensor) else 1.0
+    size = _slow_size(sensor)
     usual = sensor.usual[ERROR] + sensor.usual[WANDER] + sensor.usual[RANGE] / 5
     return max(size * usual, sensor.resolution, sensor.unit * size / sensor.size / 2)
 
@@ -122,11 +148,21 @@ def _learn_shape(sensor: Sensor, time: float, change: float) -> None:
     slot, covered = slot_of(time), sensor.step * SLOTS_A_DAY / DAY
     if covered <= 1:
         first = int(slot)
-        sensor.daily_shape[first % SLOTS_A_DAY] += change * covered * (first + 1 - slot)
-        sensor.daily_shape[(first + 1) % SLOTS_A_DAY] += change * covered * (slot - first)
+        _add_to_slot(sensor, first, change * covered * (first + 1 - slot))
+        _add_to_slot(sensor, first + 1, change * covered * (slot - first))
     else:
         for near in range(ceil(slot - covered), floor(slot + covered) + 1):
-            sensor.daily_shape[near % SLOTS_A_DAY] += change * (1 - abs(near - slot) / covered)
+            _add_to_slot(sensor, near, change * (1 - abs(near - slot) / covered))
+
+
+@part
+def _add_to_slot(sensor: Sensor, slot: int, change: float) -> None:
+    _set_slot(sensor, slot % SLOTS_A_DAY, sensor.daily_shape[slot % SLOTS_A_DAY] + change)
+
+
+@part
+def _set_slot(sensor: Sensor, slot: int, value: float) -> None:
+    sensor.daily_shape[slot] = min(max(value, _LEAST_SHARE), _MOST_SHARE) if is_proportional(sensor) else value
 
 
 @part
@@ -174,14 +210,21 @@ def _close_day(sensor: Sensor) -> None:
         sensor.usual[LOW] = sensor.first_level  # it was lost while it was being learnt
     sensor.calm_error = sensor.recent_error
     sensor.day_length, sensor.day_low, sensor.day_high = 0.0, inf, -inf
+    _centre_shape(sensor)
+
+
+@part
+def _centre_shape(sensor: Sensor) -> None:
+    """What the whole day has in common belongs to the level."""
     mean = 0.0
     for slot in range(SLOTS_A_DAY):
         mean += sensor.daily_shape[slot] / SLOTS_A_DAY
+    factor, shift = (1 + mean, 0.0) if is_proportional(sensor) else (1.0, mean)
     for slot in range(SLOTS_A_DAY):
-        sensor.daily_shape[slot] -= mean
-    sensor.level += mean * sensor.size
-    sensor.slow_level += mean * sensor.size
-    sensor.calm_level += mean * sensor.size
+        _set_slot(sensor, slot, (sensor.daily_shape[slot] - mean) / factor)
+    sensor.level = factor * sensor.level + shift
+    sensor.slow_level = factor * sensor.slow_level + shift
+    sensor.calm_level = factor * sensor.calm_level + shift
 
 
 @part
@@ -207,10 +250,10 @@ def adopt(sensor: Sensor, time: float, remembered: float) -> None:
     """Take the newest reading for the level. The old one is kept for so many seconds, unless an older still is."""
     if time >= sensor.former_until or abs(sensor.level - sensor.former_level) < _NEAR_FORMER * sensor.unit:
         sensor.former_level, sensor.former_until = sensor.level, time + remembered
-    sensor.level = sensor.slow_level = sensor.calm_level = sensor.value - sensor.shape
+    _restart(sensor)
     if sensor.is_running_out:  # it has been set lower
         sensor.days[LOW, :] = sensor.usual[LOW] = sensor.value
-    sensor.followed_at, sensor.expected = time, sensor.value
+    sensor.followed_at = time
     sensor.departures[:] = 0.0
     sensor.lasting = sensor.restless = 0.0
 

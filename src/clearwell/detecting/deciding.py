@@ -23,11 +23,14 @@ _PERIOD, _ORDINARY_SHARE, _ROUGHEST = 6 * HOUR, 0.7, 2.5
 _JOINS = 1.0  # widths
 _HOLDS = 3.0
 _LARGE, _LARGE_AND_HARMFUL = 8.0, 3.0  # units
-_MODEST_LASTS, _LARGE_LASTS = DAY, 3 * DAY  # before the new level is taken for the usual one
+_PULSE_READINGS, _PULSE_TIME = 24, 12 * HOUR
+_GRAVE_PH, _GRAVE_RISE = 1.5, 5.0  # the latter, times the level
+_MODEST_LASTS, _LARGE_LASTS, _GRAVE_LASTS = DAY, 3 * DAY, 14 * DAY  # before the new level is taken for the usual one
 _FURTHER = 1.1  # a change that has grown by so much begins those days again
 _FORMER_LEVEL_KEPT = 14 * DAY
 _RESUMES_WITHIN = HOUR
 _SWINGS_WITHIN = 4  # readings
+_MOST_ROUTINE = 0.25  # of the last days
 _LIKE, _LIKE_LONGER = 1.25, 2.0  # times the routine episode
 
 
@@ -93,10 +96,14 @@ def _join(station: Station, sensor: Sensor, time: float) -> None:
 
 @part
 def _is_still_out(sensor: Sensor) -> bool:
-    """A modest change is over once the level might have strayed so far by itself. A large one is not."""
+    """A pulse is over once it has mostly passed, and a modest step once the level might have strayed so far."""
     now, before = abs(sensor.departures[0]), abs(sensor.departures[1])
     if now > _HOLDS or (now > _JOINS and before > 2 * _HOLDS) or is_at_zero(sensor):
         return True
+    if sensor.moved_for < min(_PULSE_READINGS * sensor.step, _PULSE_TIME):
+        left = abs(sensor.value - sensor.expected)
+        if left > max(FAR * sensor.unit, abs(sensor.peak_value - sensor.peak_expected) / 3):
+            return True
     least = _LARGE_AND_HARMFUL if sensor.nature == Nature.POLLUTANT or sensor.nature == Nature.DISINFECTANT else _LARGE
     return abs(error_of(sensor)) > least * sensor.unit and not is_modest(sensor)
 
@@ -116,12 +123,21 @@ def _follow(sensor: Sensor, time: float) -> None:
     sensor.moved_for += min(sensor.elapsed, 2 * sensor.step)
     if is_at_zero(sensor):  # never the usual level
         sensor.doubt = Doubt.AT_ZERO
-    elif sensor.moved_for > max(
-        _MODEST_LASTS if is_modest(sensor) and not sensor.is_running_out else _LARGE_LASTS, 3 * sensor.step
-    ):
+    elif sensor.moved_for > max(_becomes_usual_after(sensor), 3 * sensor.step):
         _leave(sensor, time, _FORMER_LEVEL_KEPT)
     elif is_held(sensor, time):
         sensor.doubt = max(sensor.doubt, Doubt.HELD.value)
+
+
+@part
+def _becomes_usual_after(sensor: Sensor) -> float:
+    if is_modest(sensor) and not sensor.is_running_out:
+        return _MODEST_LASTS
+    if sensor.nature == Nature.PH:
+        is_grave = abs(sensor.value - sensor.expected) > _GRAVE_PH
+    else:
+        is_grave = sensor.nature != Nature.TURBIDITY and sensor.value > _GRAVE_RISE * abs(sensor.expected)
+    return _GRAVE_LASTS if is_grave and abs(error_of(sensor)) > _LARGE * sensor.unit else _LARGE_LASTS
 
 
 @part
@@ -152,7 +168,7 @@ def is_routine(station: Station, sensors: np.ndarray, changes: np.ndarray, lengt
         for at in range(len(sensors)):
             sensor = sensors[at]
             if sensor.is_moved:
-                is_like &= _is_within(sensor, changes[routine, at])
+                is_like &= _is_within(sensor, changes[routine, at]) and sensor.upset < _MOST_ROUTINE
         if is_like:
             return True
     return False

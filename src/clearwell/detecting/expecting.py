@@ -71,7 +71,7 @@ def take(sensor: Sensor, time: float, value: float) -> None:
 
 @part
 def compare(sensor: Sensor, time: float) -> None:
-    _find_unit(sensor)
+    find_unit(sensor)
     slot = slot_of(time)
     first = int(slot)
     before, after = sensor.daily_shape[first % SLOTS_A_DAY], sensor.daily_shape[(first + 1) % SLOTS_A_DAY]
@@ -90,8 +90,17 @@ def compare(sensor: Sensor, time: float) -> None:
     for age in range(READINGS_KEPT - 1, 0, -1):
         sensor.departures[age] = sensor.departures[age - 1]
     sensor.departures[0] = departure
-    if abs(last) <= 1:
+    if abs(last) <= max(1.0, abs(departure) / 5):
         sensor.away_since = time
+
+
+@part
+def level_read(sensor: Sensor) -> float:
+    """The level at which the newest reading would be just as expected."""
+    if not is_proportional(sensor):
+        return sensor.value - sensor.shape
+    offset = sensor.size - sensor.level
+    return max((sensor.value + offset) * sensor.size / (sensor.size + sensor.shape) - offset, 0.0)
 
 
 @part
@@ -104,7 +113,7 @@ def error_of(sensor: Sensor) -> float:
 
 
 @part
-def _find_unit(sensor: Sensor) -> None:
+def find_unit(sensor: Sensor) -> None:
     sensor.resolution, sensor.size = _resolution(sensor), 1.0
     if is_proportional(sensor):
         sensor.size = max(sensor.level, 0.0) + _RESOLUTIONS_FROM_ZERO * sensor.resolution
@@ -145,14 +154,12 @@ def _width(sensor: Sensor, unfollowed: float) -> float:
 def _follow_back(sensor: Sensor) -> None:
     """A return toward the level before a lasting change is no new change."""
     low, high = min(sensor.level, sensor.former_level), max(sensor.level, sensor.former_level)
-    nearest = min(max(sensor.value - sensor.shape, low), high)
-    is_back = abs(sensor.value - sensor.shape - nearest) < 2 * sensor.unit
+    nearest = min(max(level_read(sensor), low), high)
+    is_back = abs(level_read(sensor) - nearest) < 2 * sensor.unit
     if is_back and abs(nearest - sensor.level) > sensor.unit:
-        if is_proportional(sensor):  # its shape is that of the new level
-            size = max(sensor.value, 0.0) + _RESOLUTIONS_FROM_ZERO * sensor.resolution
-            sensor.shape *= size / (sensor.size + sensor.shape)
-            nearest = min(max(sensor.value - sensor.shape, low), high)
+        share = sensor.shape / sensor.size
         sensor.level = sensor.slow_level = sensor.calm_level = nearest
-        _find_unit(sensor)
+        find_unit(sensor)
+        sensor.shape = share * sensor.size
     if abs(sensor.level - sensor.former_level) < sensor.unit / 2:
         sensor.former_until = -inf

@@ -65,6 +65,8 @@ def is_dead(sensor: Sensor, time: float) -> bool:
         return sensor.value == 0 and sensor.fault != Kind.OUT_OF_WATER
     if sensor.nature == Nature.DISINFECTANT or not is_at_zero(sensor):
         return False
+    if sensor.nature == Nature.OTHER and sensor.value != 0:  # on a scale such as redox, it is a value like any other
+        return False
     if sensor.nature == Nature.OXYGEN and (sensor.value != 0 or sensor.elapsed > SLOW_STEP):
         return False
     return abs(sensor.previous) > abs(sensor.expected) / 2
