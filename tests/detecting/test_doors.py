@@ -89,6 +89,11 @@ def test_a_table_that_cannot_be_watched_is_refused(columns, message):
                 "加药后pH",
                 "Pump 2 turbidity",
                 "ORP",
+                "Inflow TOC",
+                "Outflow ammonia (mg/L)",
+                "Post-dose pH",
+                "Flow cell ORP",
+                "Rainbow Creek EC",
             )
         ),
         *(

@@ -63,7 +63,7 @@ def read_qualifiers(header: str, column: pd.Series, values: pd.Series) -> Qualif
     if header_hints("quality", header) and said and all(map(is_quality_code, said)):
         is_good, note = good_qualities(header, codes, cells, values)
         return Qualifiers(codes, ["" if good else REJECTED for good in is_good], note)
-    if "n" in said and len(said) == len(cells) and said <= _HJ_212:
+    if ("n" in said or header_hints("hj_212", header)) and len(said) == len(cells) and said <= _HJ_212:
         return Qualifiers(codes, ["" if cell == "n" else REJECTED for cell in cells])
     if "k" in said and said <= _STORET:  # where an L is more, not less
         return Qualifiers(codes, [{"k": "<", "l": ">"}.get(cell) or _meaning(cell) for cell in cells])
