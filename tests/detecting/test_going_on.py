@@ -176,7 +176,8 @@ def test_rows_that_fill_a_gap_later_are_judged_from_before_it(sonde):
         made.table["time"][made.during(14.1)].iloc[0],
         "normal",
     )
-    assert later.model.predict(made.table[made.during(13)]).table.empty
+    again = later.model.predict(made.table[made.during(13)])
+    assert (len(again.table), again.facts["state"]) == (0, "normal")
 
 
 @pytest.mark.parametrize("rows", [2, 4, 90])
@@ -219,3 +220,70 @@ def test_narrowing_the_sensors_for_one_run_loses_no_learning(sonde):
         made.table[made.during(14.9, 15)], sensors="ph"
     )
     assert narrowed.model.predict(made.table[made.during(15)], sensors=["nh3n", "do"]).facts["state"] == "event"
+
+
+def test_a_gap_that_is_filled_from_its_end_is_judged_whole(sonde):
+    made = sonde().spill(14.1, 14.25)
+    model = clearwell.detect(made.table[made.during(0, 14.05) | made.during(14.33, 14.4)]).model
+    model = model.predict(made.table[made.during(14.3, 14.5)]).model
+    assert model.predict(made.table[made.during(14, 14.6)]).facts["events"] == 1
+
+
+def test_late_readings_that_cannot_be_judged_are_told_once(sonde):
+    made = sonde().spill(14.1, 14.25)
+    without = made.table.copy()
+    without.loc[made.during(14.05, 14.33), ["nh3n", "do"]] = np.nan
+    late = clearwell.detect(without[made.during(0, 14.4)]).model.predict(made.table[made.during(14, 14.5)])
+    assert late.facts["state"] == "unknown"
+    assert "came too late to be judged" in late.headline
+    assert late.model.predict(made.table[made.during(14, 14.6)]).facts["state"] == "normal"
+
+
+@pytest.mark.parametrize("ahead", ["2h", "8h"])
+def test_a_row_some_hours_ahead_hides_no_spill(sonde, ahead):
+    made = sonde().spill(14.03, 14.3)
+    first = made.table[made.during(0, 14)].copy()
+    first.iloc[-1, 0] += pd.Timedelta(ahead)
+    told = clearwell.detect(first, now=made.at(14.005))
+    assert (told.facts["state"], told.table["state"].iloc[-1]) == ("unknown", "unknown")
+    for model in (told.model, clearwell.detect(first).model):
+        assert model.predict(made.table[made.during(14, 14.06)]).facts["state"] == "event"
+
+
+@pytest.mark.parametrize("code", "DMC")
+def test_a_piece_with_only_bad_codes_is_at_fault(sonde, saved, code):
+    made = sonde().add("nh3n", 2, 15.9)
+    table = made.table.rename(columns={"nh3n": "氨氮"}).assign(氨氮标识=np.where(made.during(15.9), code, "N"))
+    model = clearwell.detect(saved(table[made.during(0, 15.9)].to_csv(index=False))).model
+    assert set(model.predict(saved(table[made.during(15.9)].to_csv(index=False), "next.csv")).table["state"]) == {
+        "fault"
+    }
+
+
+def test_a_piece_with_only_words_under_a_tag_is_at_fault(sonde):
+    made = sonde()
+    table = made.table.rename(columns={"nh3n": "AIT301"})
+    result = clearwell.detect(table[:-3]).model.predict(table[-3:].assign(AIT301="Bad"))
+    assert set(result.table["kind"]) == {"unusable"}
+
+
+def test_a_mistyped_station_is_forgotten_and_a_closed_one_is_set_aside(sonde):
+    made = sonde(50, "1h")
+    first = made.table[made.during(0, 10)]
+    model = clearwell.detect(
+        pd.concat([first.assign(station="A"), first.assign(station="B"), first[-1:].assign(station="A1")])
+    ).model
+    soon = model.predict(made.table[made.during(10, 12)].assign(station="A"))
+    assert set(soon.details["stations"]["station"]) == {"A", "B"}
+    later = soon.model.predict(made.table[made.during(12)].assign(station="A"))
+    assert later.facts["state"] == "normal"
+    assert later.notes[-1].endswith("B.")
+
+
+def test_newest_readings_with_no_time_or_the_last_time_again_are_not_normal(sonde):
+    made = sonde().spill(15.99)
+    undated = sonde().spill(15.95).set("time", pd.NaT, 15.95)
+    assert clearwell.detect(undated.table).facts["state"] == "unknown"
+    model = clearwell.detect(made.table).model
+    assert model.predict(made.table[-1:]).facts["state"] == "normal"
+    assert model.predict(made.table[-1:].assign(nh3n=3.0)).facts["state"] == "unknown"

@@ -110,6 +110,8 @@ class Detect(Job):
         """With a model, the rows are those since the last run, so an event that is already over counts too."""
         if not self.fail_on_event:
             return 0
-        if result.facts["state"] == "event" or (self.model and result.table["state"].eq("event").any()):
+        if result.facts["state"] == "event" or (
+            self.model and result.facts["events"] and result.table["state"].eq("event").any()
+        ):
             return EVENT_STATUS
         return 0 if result.facts["state"] == "normal" else UNSURE_STATUS

@@ -9,6 +9,7 @@ import pandas as pd
 from clearwell.detecting.memory import Memory, Place
 from clearwell.detecting.roles import Channel, Choice
 from clearwell.detecting.watching import MOST_SENSORS, Rows
+from clearwell.durations import DAY, HOUR
 from clearwell.errors import InputError
 from clearwell.messages import _, listed
 from clearwell.series.standard_time import StandardTime
@@ -18,6 +19,7 @@ from clearwell.tables.blocks import is_blank
 from clearwell.tables.selection import narrowed, refuse_unnamed_series
 from clearwell.water.spelling import squash
 
+_CLOCK_ERROR = HOUR
 _FROM_LATER_ROWS = (Status.FILLED, Status.MISDATED)  # the reader has looked ahead to give these
 
 
@@ -28,6 +30,8 @@ class Feed:
     channels: list[Channel]
     rows: Rows
     positions: np.ndarray
+    ahead: np.ndarray  # the positions of rows that are dated after now, which are not among the rows
+    ends_undated: bool  # the table's last rows have readings and no time
 
     @cached_property
     def times_read(self) -> np.ndarray:
@@ -50,11 +54,11 @@ def times_of(seconds: np.ndarray | list[float | None]) -> np.ndarray:
 
 
 def chosen_rows(samples: Samples, station: str | None, sample_type: str | None) -> Samples:
-    """The dated rows of water, at the station and of the type that were asked for."""
+    """The rows of water, at the station and of the type that were asked for."""
     samples.require_time()
     table = samples.table
-    if not (kept := table["time"].notna().to_numpy() & ~is_blank(table)).all():
-        table = table[kept]
+    if (blank := is_blank(table)).any():
+        table = table[~blank]
     for key, wish in (("station", station), ("sample_type", sample_type)):
         if wish:
             table = narrowed(samples.source, table, key, wish, f"`{key}`", "time")
@@ -62,18 +66,33 @@ def chosen_rows(samples: Samples, station: str | None, sample_type: str | None) 
 
 
 class Feeds:
-    def __init__(self, samples: Samples, choice: Choice, standard_time: StandardTime) -> None:
+    def __init__(self, samples: Samples, choice: Choice, standard_time: StandardTime, now: pd.Timestamp | None) -> None:
         table = samples.table
         self._samples, self._choice = samples, choice
+        self._is_dated = table["time"].notna().to_numpy()
+        self._latest = np.inf
+        if now is not None:  # a date with no clock lasts all day
+            self._latest = seconds_at(now, standard_time) + (DAY if now == now.normalize() else _CLOCK_ERROR)
         self.channels = choice.channels(samples)
         self._times = seconds_of(standard_time.from_local(table["time"]))
         self._values = {channel.name: table[channel.name].to_numpy(float) for channel in self.channels}
         self._marks = {channel.name: marked_status(table, channel.name, _FROM_LATER_ROWS) for channel in self.channels}
         self.positions = _positions_by_place(table)
 
+    @cached_property
+    def newest(self) -> float:
+        """The time of the newest rows, but for a few that may be misdated."""
+        times = self._times[self._is_dated]
+        return float(np.quantile(times, 0.95, method="lower")) if len(times) else -np.inf
+
     def feed(self, place: Place, memory: Memory) -> Feed:
         """With the columns that the memory has, and those that are read here for the first time."""
         positions = self.positions.get(place, np.zeros(0, int))
+        last = positions[-1:][~self._is_dated[positions[-1:]]]
+        ends_undated = any(not np.isnan(values[last]).all() for values in self._values.values())
+        positions = positions[self._is_dated[positions]]
+        is_ahead = self._times[positions] > self._latest
+        ahead, positions = positions[is_ahead], positions[~is_ahead]
         times = self._times[positions]
         if not (times[1:] > times[:-1]).all():
             refuse_unnamed_series(self._samples.source, self._samples.table.iloc[positions])
@@ -81,10 +100,12 @@ class Feeds:
         columns = self._columns(memory, positions)
         values = np.full((len(columns), len(positions)), np.nan)
         marks = np.zeros(values.shape, np.uint8)
-        for at, name in enumerate(columns.values()):
+        for at, (channel, name) in enumerate(columns.items()):
             if name is not None:
                 values[at], marks[at] = self._values[name][positions], self._marks[name][positions]
-        return Feed(list(columns), Rows(self._times[positions], values, marks), positions)
+            elif channel.name in self._samples.table:
+                values[at], marks[at] = _from_words(self._samples.table[channel.name].iloc[positions])
+        return Feed(list(columns), Rows(self._times[positions], values, marks), positions, ahead, ends_undated)
 
     def _columns(self, memory: Memory, positions: np.ndarray) -> dict[Channel, str | None]:
         """Each channel with its name in this table."""
@@ -131,6 +152,12 @@ class Feeds:
                     names=listed((column.header for column in self._samples.columns if column.header), 40),
                 )
             )
+
+
+def _from_words(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """A few rows of a sensor that says "Bad" do not look like readings, but the model knows that they are."""
+    values = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+    return values, np.where(np.isnan(values) & cells.notna() & cells.ne(""), Status.UNUSABLE, Status.PLAIN)
 
 
 def _positions_by_place(table: pd.DataFrame) -> dict[Place, np.ndarray]:

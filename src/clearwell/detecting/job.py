@@ -79,7 +79,7 @@ def detect(
     upstream = None if register is None else read_upstream(register, whole)
     given_now = given_time(now, samples)
 
-    feeds = Feeds(samples, choice, standard_time)
+    feeds = Feeds(samples, choice, standard_time, given_now)
     memories, left_aside, notes = memories_for(earlier, feeds, samples, is_narrowed=bool(station or sample_type))
     threshold = threshold_for(alarms)
     records: list[Record] = []
@@ -112,7 +112,7 @@ def detect(
         table=readings_table(samples.table, records),
         model=later,
         records=records,
-        standings=[standing(record, moment, given_now is not None) for record in records],
+        standings=[standing(record, moment) for record in records],
         tables=tables,
         river=river,
         unused=[name for name in samples.readings if name not in used],

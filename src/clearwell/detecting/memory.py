@@ -147,6 +147,7 @@ class Link(Stored):
     above: str
     below: str
     travel: float | None = None
+    is_registered: bool = False
 
 
 class Detector(StoredModel):

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from clearwell.detecting.expecting import LEAST_DAYS
+from clearwell.detecting.faults import RETIRED_AFTER
 from clearwell.detecting.feeds import Feeds
 from clearwell.detecting.memory import Detector, Memory, Place
 from clearwell.detecting.records import Record
 from clearwell.detecting.routines import Mark
 from clearwell.detecting.sentences import Clock
+from clearwell.durations import DAY
 from clearwell.errors import InputError
 from clearwell.messages import _, listed, ngettext
 from clearwell.parameters import parameter
@@ -49,7 +52,21 @@ def memories_for(
     memories = {place: known.pop(place.key, Memory(place=place)) for place in feeds.positions}
     if is_narrowed:
         return memories, list(known.values()), notes
-    return memories | {memory.place: memory for memory in known.values()}, [], notes
+    absent = {memory.place: memory for memory in known.values() if _is_missed(memory, feeds.newest)}
+    closed = [memory for memory in known.values() if memory.place not in absent and _has_learnt(memory)]
+    if closed:
+        names = listed(memory.place.title for memory in closed)
+        notes.append(_("No longer watched, after a month without readings: {names}.", names=names))
+    return memories | absent, closed, notes
+
+
+def _has_learnt(memory: Memory) -> bool:
+    return bool((memory.snapshot.sensors["days_seen"] >= LEAST_DAYS).any())
+
+
+def _is_missed(memory: Memory, now: float) -> bool:
+    """One that came and went before it was learnt was most likely a mistyped name."""
+    return now - memory.snapshot.time < (RETIRED_AFTER if _has_learnt(memory) else DAY)
 
 
 def _require_known_sensor(model: Detector, feeds: Feeds, samples: Samples) -> None:
@@ -88,9 +105,7 @@ def notes_on(records: Sequence[Record], clock: Clock) -> list[str]:
     if any(record.is_marked_while_going_on for record in records):
         notes.append(_("The event that is going on counts as routine only once it has ended."))
     if any(record.has_gone_back for record in records):
-        notes.append(
-            _("The model's last rows were dated after these, beyond a long silence. It has gone back to before them.")
-        )
+        notes.append(_("The model's last rows were dated after these, beyond a gap. It has gone back to before them."))
     return notes
 
 

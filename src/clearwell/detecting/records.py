@@ -8,11 +8,12 @@ from math import inf
 import numpy as np
 
 from clearwell.detecting.episodes import Episode, episodes_from
+from clearwell.detecting.expecting import FAR
 from clearwell.detecting.feeds import Feed
-from clearwell.detecting.gaps import gone_back, least_gap, worth_keeping
+from clearwell.detecting.gaps import gone_back, in_holes, least_gap, worth_keeping
 from clearwell.detecting.memory import Gap, Memory, Place, Snapshot
 from clearwell.detecting.routines import Mark, as_patterns, with_marked
-from clearwell.detecting.state import ENTRY, Kind
+from clearwell.detecting.state import ENTRY, Kind, State
 from clearwell.detecting.watching import ENTRIES_A_SENSOR, Verdicts, watch
 
 _EVENTS_KEPT, _TIMES_KEPT = 50, 12
@@ -28,6 +29,7 @@ class Record:
     before: Memory
     memory: Memory
     has_gone_back: bool  # to before rows whose date has proved mistyped
+    is_too_late: bool  # some readings came for rows that had been judged without them
 
     @property
     def place(self) -> Place:
@@ -45,13 +47,20 @@ class Record:
         at = np.flatnonzero(np.diff(rows.times) == 0) + 1
         differs = (rows.values[:, at] != rows.values[:, at - 1]) & ~np.isnan(rows.values[:, at])
         found[at] = differs.any(axis=0) & ~self.verdicts.is_judged[at]
+        sensors = self.before.snapshot.arrays(self.feed.channels).sensors
+        for row in np.flatnonzero(rows.times == self.before.snapshot.time)[:1]:  # a small correction is no new reading
+            is_far = np.abs(rows.values[:, row] - sensors["value"]) > FAR * sensors["unit"]
+            found[row] = (is_far & (sensors["sound_at"] == rows.times[row])).any()
         return found
 
     def is_marked(self, episode: Episode) -> bool:
         return episode.kind == Kind.EVENT and any(routine.start == episode.start for routine in self.memory.routines)
 
     def is_going_on(self, episode: Episode) -> bool:
-        return not episode.is_over and episode.end == self.memory.snapshot.time
+        snapshot = self.memory.snapshot
+        if episode.kind == Kind.EVENT and snapshot.state != State.EVENT:
+            return False
+        return not episode.is_over and episode.end == snapshot.time
 
     @property
     def is_marked_while_going_on(self) -> bool:
@@ -94,6 +103,17 @@ class _Run:
             if self.row >= last:
                 return
 
+    def through(self, times: np.ndarray, least: float) -> list[Gap]:
+        """Go on to the last gap that is worth keeping among these times, with the state before each."""
+        ends, gaps = np.flatnonzero(np.diff(times) > least) + 1, []
+        for _start, end in worth_keeping(zip(times[ends - 1], times[ends], strict=True), times.max(initial=-inf)):
+            self.until(end)
+            gaps.append(Gap(before=self.snapshot(), to=end))
+        return gaps
+
+    def forget_holes(self, sensors: list[int]) -> None:
+        self._arrays.sensors["hole_to"][sensors] = self._arrays.sensors["hole_from"][sensors]
+
     def snapshot(self) -> Snapshot:
         return Snapshot.of(self._feed.channels, self._arrays)
 
@@ -109,39 +129,40 @@ def judged(earlier: Memory, feed: Feed, threshold: float, marks: Sequence[Mark] 
 
     gaps, episodes = [], []
     for gap in memory.gaps:
-        rest, found = _filled(gap, memory, feed, threshold, verdicts) if gap.holds(read).any() else (gap, [])
-        gaps += [rest] if rest.length > least else []
+        left, found = _filled(gap, memory, feed, threshold, verdicts, least) if gap.holds(read).any() else ([gap], [])
+        gaps += left
         episodes += found
 
     run = _Run(memory, feed, threshold, marks, verdicts)
-    ends = np.flatnonzero((np.diff(times) > least) & (times[1:] > memory.snapshot.time)) + 1
-    spans = [*((gap.before.time, gap.to) for gap in gaps), *zip(times[ends - 1], times[ends], strict=True)]
-    kept = [end for _start, end in worth_keeping(spans, times[-1])] if spans else []
-    for end in kept:
-        if end > memory.snapshot.time:
-            run.until(end)
-            gaps.append(Gap(before=run.snapshot(), to=end))
+    gaps += run.through(times[times >= memory.snapshot.time], least)
     run.until(inf)
+    late = in_holes(memory.snapshot.arrays(feed.channels).sensors, feed)
+    run.forget_holes(list(late))
 
     episodes += run.episodes()
     events = (*memory.events, *(episode for episode in episodes if episode.is_over and not episode.is_fault))
     is_narrowed = not set(memory.snapshot.channels) <= set(feed.channels)
+    kept = worth_keeping([(gap.before.time, gap.to) for gap in gaps], times[-1]) if gaps else []
     after = Memory(
         place=memory.place,
         snapshot=run.snapshot(),
         unwatched=memory.snapshot if is_narrowed else memory.unwatched,
         last_times=tuple(times[-_TIMES_KEPT:]),
-        gaps=tuple(gap for gap in gaps if gap.to in kept),
+        gaps=tuple(gap for gap in gaps if (gap.before.time, gap.to) in kept),
         events=events[-_EVENTS_KEPT:],
         routines=run.routines,
     )
-    return Record(feed, verdicts, episodes, memory, after, has_gone_back=memory is not earlier)
+    is_too_late = any(not verdicts.is_judged[rows].all() for rows in late.values())
+    return Record(feed, verdicts, episodes, memory, after, has_gone_back=memory is not earlier, is_too_late=is_too_late)
 
 
-def _filled(gap: Gap, memory: Memory, feed: Feed, threshold: float, verdicts: Verdicts) -> tuple[Gap, list[Episode]]:
+def _filled(
+    gap: Gap, memory: Memory, feed: Feed, threshold: float, verdicts: Verdicts, least: float
+) -> tuple[list[Gap], list[Episode]]:
     """Judge the rows that have come for a gap, from the state before it. Later rows keep their states."""
     run = _Run(memory.model_copy(update={"snapshot": gap.before}), feed, threshold, (), verdicts)
     run.row = int(np.searchsorted(feed.rows.times, gap.before.time, side="right"))
+    left = run.through(np.r_[gap.before.time, feed.times_read[gap.holds(feed.times_read)], gap.to], least)
     run.until(gap.to)
     new = [episode for episode in run.episodes() if (episode.announced or episode.start) > gap.before.time]
-    return Gap(before=run.snapshot(), to=gap.to), [episode.model_copy(update={"is_over": True}) for episode in new]
+    return left, [episode.model_copy(update={"is_over": True}) for episode in new]

@@ -69,8 +69,8 @@ class Detection(Result, Generic[Model]):
         if len(self.records) > 1 and self.state == "normal":
             text = _("No event or fault is going on at any of the {n:,} stations.", n=len(self.records))
         events, faults = self.facts["events"], self.facts["faults"]
-        if self.table.empty and self.state == "normal":
-            return _("There are no new readings.") + " " + text
+        if self.table.empty:
+            return _("There are no new readings.") + " " + text if self.state == "normal" else text
         if not events and not faults:
             return text
         counts = {
@@ -88,6 +88,8 @@ class Detection(Result, Generic[Model]):
                 _("{n:,} more stations are not normal; see the table of stations.", n=len(others) - _MOST_TOLD)
             )
         texts += self._latest_event_texts() + sensor_texts(self.records, self.unused, self.unread)
+        if self.river and self.facts["events"] and not all(link.is_registered for link in self.model.links):
+            texts.append(_("Which station is upstream was inferred from the readings. `register` settles it."))
         if self.trials is not None and not any(self.trials.values()):
             texts.append(_("The record has no quiet stretch long enough for a simulated spill."))
         elif self.trials is not None:

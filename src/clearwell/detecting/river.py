@@ -1,7 +1,7 @@
 """Which stations lie upstream of which, and what that says of an event."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -20,21 +20,24 @@ LONGEST_TRAVEL = 3 * DAY
 _UNRELATED_TRAVEL = DAY  # within which a like change at a station of unknown place is worth a mention
 _FINEST_STEP, _MOST_SLOTS, _LEAST_SLOTS = HOUR / 4, 8000, 100
 _STRENGTH, _STRENGTH_WITH_REGISTER = 5.0, 4.0  # standard errors
+_ONE_WAY = 1.5  # times the strength of the other way round
+_SUREST_TRACER = "conductivity"  # water carries it unchanged
 _MOST_TRACERS = 3
 _FOLLOWS_THE_SKY = (Nature.TEMPERATURE, Nature.OXYGEN, Nature.PH)  # so stations share it with no river between them
 
 
 def links_among(
-    records: Sequence[Record], network: Network, upstream: Mapping[str, list[str]] | None, known: Iterable[Link]
+    records: Sequence[Record], network: Network, upstream: Mapping[str, list[str]] | None, known: Sequence[Link]
 ) -> tuple[Link, ...]:
     """A register settles the order, and the readings the time. What a model knew holds until they show otherwise."""
     by_name = {squash(record.place.station): record for record in records}
+    is_registered = upstream is not None or any(link.is_registered for link in known)
     travels = {(squash(link.above), squash(link.below)): link.travel for link in known}
     if upstream is not None:
         registered = [(above, below) for below in by_name for above in _all_above(below, upstream) if above in by_name]
         travels = {pair: travels.get(pair) for pair in registered}
     tried = set(travels)
-    if upstream is None:
+    if not is_registered:
         tried |= {
             (squash(other), name)
             for name, record in by_name.items()
@@ -45,10 +48,12 @@ def links_among(
         least = _STRENGTH_WITH_REGISTER if (above, below) in travels else _STRENGTH
         if (travel := tracers.travel(by_name[above].place.station, by_name[below].place.station, least)) is not None:
             travels[above, below] = travel
+            travels.pop((below, above), None)
     names = {squash(name): name for link in known for name in (link.above, link.below)}
     names |= {name: record.place.station for name, record in by_name.items()}
     return tuple(
-        Link(above=names[above], below=names[below], travel=travel) for (above, below), travel in travels.items()
+        Link(above=names[above], below=names[below], travel=travel, is_registered=is_registered)
+        for (above, below), travel in travels.items()
     )
 
 
@@ -95,9 +100,17 @@ class _Tracers:
             return None
         early, late = self._surprises(above), self._surprises(below)
         longest = min(int(LONGEST_TRAVEL / self._step), self._slots // 4)
-        travels = [travel_between(early[name], late[name], longest) for name in early if name in late]
-        best = max(travels, key=lambda travel: travel.strength, default=None)
-        return best.steps * self._step if best and best.steps and best.strength >= least else None
+        found = {}
+        for name in filter(late.__contains__, early):
+            forward, backward = (
+                travel_between(early[name], late[name], longest),
+                travel_between(late[name], early[name], longest),
+            )
+            if forward.steps and forward.strength >= max(least, _ONE_WAY * backward.strength):
+                found[name] = forward
+            elif backward.strength >= least or name == _SUREST_TRACER:
+                return None  # rain falls on both at about the same time, and then either seems to follow the other
+        return next(iter(found.values())).steps * self._step if found else None
 
 
 @dataclass(frozen=True)

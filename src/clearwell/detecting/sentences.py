@@ -107,7 +107,8 @@ def _fault_text(fault: Episode, start: str) -> str:
         Kind.STUCK: N_("Readings of {names} were stuck at {value} from {start}."),
         Kind.NOISE: N_("Readings of {names} turned noisy from {start}."),
         Kind.CALIBRATION: N_(
-            "A step in {names} from {usual} to {value} at {start}, after a break, was taken for a calibration."
+            "A step in {names} from {usual} to {value} at {start}, after a break, was taken for a calibration. "
+            "If there was none, test a sample."
         ),
         Kind.UNUSABLE: N_("Readings of {names} were error codes, unreadable or out of range from {start}."),
         Kind.ZERO: N_("Readings of {names} were dead at zero from {start}."),
@@ -143,7 +144,10 @@ def context_text(event: Episode, clock: Clock) -> str:
             texts.append(_("At about that time, {change}.", change=_movement(part, part.channel.title)))
     if stayed := [part for part in event.moved if part.is_adopted]:
         texts.append(
-            _("There was no return in {names}; its new level is now taken as the usual one.", names=_names(stayed))
+            _(
+                "When it ended, there had been no return in {names}; the new level was taken as the usual one.",
+                names=_names(stayed),
+            )
         )
     return " ".join(dict.fromkeys(texts))
 

@@ -15,7 +15,6 @@ from clearwell.detecting.state import Kind, State
 from clearwell.durations import DAY, HOUR
 
 _DELIVERY, _LATE_STEPS = 3 * HOUR, 2.5  # readings taken every minute are seldom handed over as often
-_CLOCK_ERROR = DAY
 _SHIFT_UNITS, _SHIFT_SHARE = 2, 0.25
 
 
@@ -25,6 +24,9 @@ class Why(StrEnum):
     LEARNING = "learning"
     OLD = "old"
     ALONE = "alone"  # its last row follows a long silence, or is later than now
+    AHEAD = "ahead"  # some rows are dated after now
+    UNDATED = "undated"
+    TOO_LATE = "too_late"
     EARLIER = "earlier"  # the table ends well before the rows that a model has judged
     REPEATED = "repeated"  # its clock has stopped
     NO_SENSOR = "no_sensor"
@@ -72,8 +74,8 @@ def shifts(record: Record) -> dict[Channel, tuple[float, float]]:
     }
 
 
-def standing(record: Record, now: float, is_now_given: bool) -> Standing:
-    snapshot, why = record.memory.snapshot, _doubt(record, now, is_now_given)
+def standing(record: Record, now: float) -> Standing:
+    snapshot, why = record.memory.snapshot, _doubt(record, now)
     going_on = [
         episode
         for episode in record.episodes
@@ -87,11 +89,17 @@ def standing(record: Record, now: float, is_now_given: bool) -> Standing:
     return Standing(State.UNKNOWN if why else State.NORMAL, snapshot.time, [], why)
 
 
-def _doubt(record: Record, now: float, is_now_given: bool) -> Why | None:
+def _doubt(record: Record, now: float) -> Why | None:
     snapshot, read = record.memory.snapshot, record.feed.times_read
     is_judged = is_ready(record) & np.array([not channel.is_context for channel in snapshot.channels], bool)
-    if believed_time(record.memory) < snapshot.time or (is_now_given and snapshot.time > now + _CLOCK_ERROR):
+    if believed_time(record.memory) < snapshot.time or snapshot.time > now + DAY:
         return Why.ALONE
+    if len(record.feed.ahead):
+        return Why.AHEAD
+    if record.feed.ends_undated:
+        return Why.UNDATED
+    if record.is_too_late:
+        return Why.TOO_LATE
     if not is_judged.any():
         return Why.LEARNING
     patience = max(_DELIVERY, _LATE_STEPS * snapshot.sensors["step"][is_judged].min())

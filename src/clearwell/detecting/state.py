@@ -88,6 +88,8 @@ SENSOR = np.dtype(
         ("read_at", "f8"),
         ("sound_at", "f8"),  # of the last reading that was a number, and not marked
         ("step", "f8"),
+        ("hole_from", "f8"),  # its longest recent time without a reading
+        ("hole_to", "f8"),
         ("value", "f8"),
         ("repeats", "i8"),
         ("changed_at", "f8"),

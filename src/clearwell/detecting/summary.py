@@ -53,6 +53,12 @@ def _why_text(standing: Standing, clock: Clock) -> str:
                 "Cannot tell how it is now: the last row, of {time}, may be misdated. Check its date.",
                 time=time,
             )
+        case Why.AHEAD:
+            return _("Cannot tell: some rows are dated after `now`, and were not judged. Check the clock and its zone.")
+        case Why.UNDATED:
+            return _("Cannot tell how it is now: the last rows have no time, and were not judged.")
+        case Why.TOO_LATE:
+            return _("Cannot tell: some readings came too late to be judged. Run the whole record without `model`.")
         case Why.EARLIER:
             return _(
                 "Cannot tell: these rows are before the model's last, of {time}, so none was judged. Check them.",

@@ -38,6 +38,7 @@ def readings_table(table: pd.DataFrame, records: Sequence[Record]) -> pd.DataFra
             verdicts.kinds,
             verdicts.scores,
         )
+        is_told[record.feed.ahead], states[record.feed.ahead] = True, State.UNKNOWN
         rows = np.flatnonzero(verdicts.named)
         sets, codes = np.unique(verdicts.named[rows], return_inverse=True)
         named[at[rows]] = len(texts) + codes

@@ -7,10 +7,12 @@ import numpy as np
 
 from clearwell.detecting import adapting, deciding, expecting, faults, log, scoring, stillness
 from clearwell.detecting.state import Kind, Nature, Sensor, State, Station
+from clearwell.durations import DAY
 from clearwell.neural.runtime import kernel, part
 from clearwell.series.traces import Status
 
 _RUN_OUT = 50.0  # widths; beyond any threshold
+LATE_FOR = 7 * DAY  # how long readings that were missed are still looked for
 MOST_SENSORS = 60  # each has a bit in `named`
 ENTRIES_A_SENSOR = 4  # the most that one row and the closing list can write
 
@@ -141,6 +143,7 @@ def _read(sensor: Sensor, time: float, value: float, mark: int) -> None:
         elif sensor.finding == Kind.SILENT or time - sensor.read_at >= faults.RETIRED_AFTER:
             sensor.finding = Kind.NONE
         return
+    _note_hole(sensor, time)
     sensor.read_at, sensor.finding = time, Kind.NONE
     if mark == Status.MAINTENANCE:
         sensor.finding = Kind.MAINTENANCE
@@ -156,6 +159,14 @@ def _read(sensor: Sensor, time: float, value: float, mark: int) -> None:
         if sensor.nature < Nature.FLOW:
             faults.check_alone(sensor, time)
     faults.count_failures(sensor, time)
+
+
+@part
+def _note_hole(sensor: Sensor, time: float) -> None:
+    pause = time - sensor.read_at
+    is_largest = pause > sensor.hole_to - sensor.hole_from or time - sensor.hole_to > LATE_FOR
+    if sensor.step > 0 and pause > 1.5 * sensor.step and is_largest:
+        sensor.hole_from, sensor.hole_to = sensor.read_at, time
 
 
 @part
