@@ -287,3 +287,28 @@ def test_a_signed_reading_that_falls_to_about_zero_is_told(sonde):
 def test_an_event_does_not_start_at_a_clean_reading(sonde):
     made = sonde(step="4h").add("nh3n", 0.05, 11.8, 12).add("nh3n", 3, 12, 12.5)
     assert clearwell.detect(made.table).episodes["start"].item() == made.at(12)
+
+
+@pytest.mark.parametrize("name", ["turbidity", "nh3n"])
+@pytest.mark.parametrize("days", [1, 4, 8])
+@pytest.mark.parametrize("step", ["5min", "4h"])
+def test_a_tenfold_rise_is_told_however_slowly_it_comes_and_from_the_old_level(sonde, name, days, step):
+    made = sonde(34, step)
+    made.table["turbidity"] /= 50  # as after a filter
+    usual = made.table[name].median()
+    made.table[name] += usual * (
+        0.5 * (made.day % 1 < 0.05) + 9 * np.clip((made.day - 20) / days, 0, 1) * (made.day < 20.5 + days)
+    )
+    result = clearwell.detect(made.table)
+    assert set(result.table["state"][made.during(20 + 0.85 * days, 20.5 + days)]) == {"event"}
+    assert "event" not in set(result.table["state"][made.during(20.7 + days)])
+    assert result.details["changes"]["expected"].iloc[-1] == pytest.approx(usual, rel=1)
+
+
+def test_chlorine_that_sank_slowly_is_well_once_it_is_back(sonde):
+    made = sonde(20)
+    made.table["free_chlorine"] *= 1 - 0.9 * np.clip((made.day - 12) / 4, 0, 1) * (made.day < 16)
+    last = clearwell.detect(made.table).episodes.iloc[-1]
+    assert made.at(15.9) < last["end"] < made.at(16.05)
+    assert last["start"] < made.at(13)
+    assert last["context"] == ""

@@ -231,3 +231,17 @@ def test_sensors_that_all_stand_at_full_scale_or_in_standards_do_not_agree(sonde
     assert only_episode(clearwell.detect(pinned.table)).kind == "unsettled"
     buffers = sonde().set("ph", [4.02, 4.01], 12, 12.02).set("conductivity", [1411, 1414], 12, 12.02)
     assert "calibration standard" in only_episode(clearwell.detect(buffers.table)).sentence
+
+
+def test_a_pollutant_that_rests_at_its_floor_is_mentioned_and_no_fault(sonde):
+    made = sonde(30, "1h")
+    made.table["nh3n"] = (made.table["nh3n"] * np.clip(1 - (made.day - 8) / 15, 0, 1)).clip(lower=0.1).round(3)
+    result = clearwell.detect(made.table)
+    assert result.facts["state"] == "normal"
+    assert any("may be stuck: Ammonia nitrogen" in remark for remark in result.remarks)
+
+
+def test_a_register_read_as_a_huge_float_is_an_error_code(sonde):
+    made = sonde()
+    made.table["ORP"] = made.rng.normal(250, 2, len(made.table))
+    assert only_episode(clearwell.detect(made.set("ORP", -3.4e38, 12, 12.5).table)).kind == "unusable"

@@ -32,3 +32,10 @@ def test_a_pulse_is_an_event_until_it_has_mostly_passed(shared):
     pulse = episodes[episodes["start"].between("2019-02-10 22:00", "2019-02-11 01:00")].iloc[0]
     assert str(pulse["end"]) > "2019-02-11 02:00"
     assert pulse["context"] == ""
+
+
+def test_ammonia_far_over_any_recent_day_is_told_in_a_rough_month(shared):
+    table = clearwell.read(shared / "bench/data/tg.csv").table.filter(["time", "ph", "do", "nh3n"])
+    is_spill = table["time"].between("2023-02-20", "2023-02-20 20:00")
+    states = clearwell.detect(table.assign(nh3n=table["nh3n"] + 5 * is_spill)).table["state"]
+    assert set(states[is_spill][1:]) == {"event"}

@@ -74,3 +74,8 @@ def test_an_event_that_is_marked_while_it_goes_on_stays_one_until_it_ends(sonde)
 def test_one_that_comes_for_most_of_every_day_is_told(sonde):
     made = backwashed(sonde, [8, *(12 + at * 0.125 for at in range(40))])
     assert "event" in kinds(clearwell.detect(made.table, routine=made.at(8)))
+
+
+def test_no_chlorine_at_all_is_never_routine(sonde):
+    made = sonde().add("free_chlorine", -0.5, 8, 8.07).set("free_chlorine", 0, 12, 12.06)
+    assert kinds(clearwell.detect(made.table, routine=made.at(8))) == ["routine", "unsettled"]

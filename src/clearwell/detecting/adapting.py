@@ -20,6 +20,7 @@ from clearwell.detecting.state import (
     DAYS_KEPT,
     ERROR,
     FIRST_READINGS,
+    HIGH,
     LOW,
     PAUSE,
     RANGE,
@@ -195,7 +196,8 @@ def _note_day(sensor: Sensor) -> None:
 
 @part
 def _close_day(sensor: Sensor) -> None:
-    sensor.today[RANGE], sensor.today[LOW] = max(sensor.day_high - sensor.day_low, 0.0) / sensor.size, sensor.day_low
+    sensor.today[LOW], sensor.today[HIGH] = sensor.day_low, max(sensor.day_high, sensor.day_low)
+    sensor.today[RANGE] = (sensor.today[HIGH] - sensor.today[LOW]) / sensor.size
     kept = min(sensor.days_seen + 1, DAYS_KEPT)
     for figure in range(DAILY_FIGURES):
         sensor.days[figure, sensor.days_seen % DAYS_KEPT] = sensor.today[figure]
@@ -207,7 +209,7 @@ def _close_day(sensor: Sensor) -> None:
         and sensor.nature == Nature.DISINFECTANT
         and sensor.day_high < _LOST * sensor.first_level
     ):
-        sensor.usual[LOW] = sensor.first_level  # it was lost while it was being learnt
+        sensor.usual[LOW] = sensor.usual[HIGH] = sensor.first_level  # it was lost while it was being learnt
     sensor.calm_error = sensor.recent_error
     sensor.day_length, sensor.day_low, sensor.day_high = 0.0, inf, -inf
     _centre_shape(sensor)
@@ -251,8 +253,9 @@ def adopt(sensor: Sensor, time: float, remembered: float) -> None:
     if time >= sensor.former_until or abs(sensor.level - sensor.former_level) < _NEAR_FORMER * sensor.unit:
         sensor.former_level, sensor.former_until = sensor.level, time + remembered
     _restart(sensor)
-    if sensor.is_running_out:  # it has been set lower
-        sensor.days[LOW, :] = sensor.usual[LOW] = sensor.value
+    if sensor.is_running_out or sensor.is_in_excess:  # the days before no longer show what is ordinary
+        for figure in (LOW, HIGH):
+            sensor.days[figure, :] = sensor.usual[figure] = sensor.value
     sensor.followed_at = time
     sensor.departures[:] = 0.0
     sensor.lasting = sensor.restless = 0.0

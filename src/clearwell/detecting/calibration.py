@@ -3,13 +3,7 @@
 from clearwell.detecting.adapting import adopt, quantile
 from clearwell.detecting.expecting import FAR, is_proportional
 from clearwell.detecting.scoring import confirming_readings
-from clearwell.detecting.state import (
-    DAYS_KEPT,
-    PAUSE,
-    Kind,
-    Nature,
-    Sensor,
-)
+from clearwell.detecting.state import DAYS_KEPT, PAUSE, Kind, Nature, Sensor
 from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
 

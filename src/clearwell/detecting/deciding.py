@@ -7,9 +7,10 @@ import numpy as np
 from clearwell.detecting.adapting import adopt, quantile
 from clearwell.detecting.calibration import is_after_gap, is_modest
 from clearwell.detecting.expecting import FAR, error_of
+from clearwell.detecting.extremes import has_run_out, restore_level
 from clearwell.detecting.noise import has_reversed
 from clearwell.detecting.scoring import is_judged
-from clearwell.detecting.state import LOW, PERIODS_KEPT, RANGE, Doubt, Kind, Nature, Sensor, State, Station
+from clearwell.detecting.state import PERIODS_KEPT, Doubt, Kind, Nature, Sensor, State, Station
 from clearwell.detecting.stillness import is_held
 from clearwell.detecting.zeros import is_at_zero
 from clearwell.durations import DAY, HOUR
@@ -86,7 +87,10 @@ def _join(station: Station, sensor: Sensor, time: float) -> None:
     if not station.is_open:
         station.is_open, station.start, station.announced = True, time, nan
     if isnan(station.announced):
-        station.start = min(station.start, max(sensor.away_since, station.end + 1))
+        since = sensor.away_since
+        if sensor.is_running_out or sensor.is_in_excess:
+            since = min(since, sensor.usual_until + sensor.step)
+        station.start = min(station.start, max(since, station.end + 1))
     sensor.is_moved, sensor.moved_for, sensor.reached, sensor.is_adopted = True, 0.0, 0.0, False
     sensor.level = sensor.calm_level  # it has been following the start of the change
     sensor.far_readings += abs(sensor.departures[1]) > FAR
@@ -98,7 +102,7 @@ def _join(station: Station, sensor: Sensor, time: float) -> None:
 def _is_still_out(sensor: Sensor) -> bool:
     """A pulse is over once it has mostly passed, and a modest step once the level might have strayed so far."""
     now, before = abs(sensor.departures[0]), abs(sensor.departures[1])
-    if now > _HOLDS or (now > _JOINS and before > 2 * _HOLDS) or is_at_zero(sensor):
+    if now > _HOLDS or (now > _JOINS and before > 2 * _HOLDS) or is_at_zero(sensor) or sensor.is_in_excess:
         return True
     if sensor.moved_for < min(_PULSE_READINGS * sensor.step, _PULSE_TIME):
         left = abs(sensor.value - sensor.expected)
@@ -110,9 +114,8 @@ def _is_still_out(sensor: Sensor) -> bool:
 
 @part
 def _follow(sensor: Sensor, time: float) -> None:
+    restore_level(sensor)
     expected = sensor.level + sensor.shape
-    if sensor.is_running_out:  # the level has followed a slow loss
-        expected = max(expected, sensor.usual[LOW] + sensor.usual[RANGE] / 2)
     peak = (sensor.value - expected) / sensor.unit
     if abs(peak) > _FURTHER * sensor.reached + _HOLDS and not is_modest(sensor):
         sensor.moved_for, sensor.reached = 0.0, abs(peak)
@@ -184,6 +187,8 @@ def may_be_routine(sensor: Sensor, at: int, changes: np.ndarray) -> bool:
 
 @part
 def _is_within(sensor: Sensor, marked: float) -> bool:
+    if has_run_out(sensor):
+        return False
     change = sensor.value - sensor.level - sensor.shape
     return min(_LIKE * marked, -FAR * sensor.unit) <= change <= max(_LIKE * marked, FAR * sensor.unit)
 

@@ -4,17 +4,12 @@ import numpy as np
 
 from clearwell.detecting.calibration import check_step, is_after_gap
 from clearwell.detecting.expecting import FAR, is_ready
+from clearwell.detecting.extremes import note_extremes
 from clearwell.detecting.noise import has_begun_to_reverse, is_noisy, note_reversal
 from clearwell.detecting.scoring import is_judged, weight
-from clearwell.detecting.state import (
-    PAUSE,
-    READINGS_KEPT,
-    Kind,
-    Nature,
-    Sensor,
-)
+from clearwell.detecting.state import PAUSE, READINGS_KEPT, Kind, Nature, Sensor
 from clearwell.detecting.stillness import is_held, note_stillness, note_stuck
-from clearwell.detecting.zeros import DIES_AGAIN, is_dead, is_in_air, is_running_out
+from clearwell.detecting.zeros import DIES_AGAIN, is_dead, is_in_air
 from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
 from clearwell.series.checks import CODES
@@ -23,6 +18,7 @@ RETIRED_AFTER = 30 * DAY  # of silence
 
 _CLEARLY_FAR = 3.0  # widths, for one reading to bear out another sensor
 _CODES = tuple(float(code) for code in (*CODES[CODES > 900], 7999, 6999))  # the last two are a logger's "over range"
+_GARBLED = 1e15  # as when a register is read as a float
 _FAILING, _RECOVERS_IN = 3, 12 * HOUR
 
 
@@ -31,6 +27,8 @@ def is_error_code(sensor: Sensor, value: float) -> bool:
     """From near it, an instrument may really have reached the top of its range."""
     if abs(value) < 900:
         return False
+    if abs(value) > _GARBLED:
+        return True
     if sensor.readings > 0 and abs(value) <= 3 * abs(sensor.value) and sensor.failures == 0:
         return False
     is_code = False
@@ -60,7 +58,7 @@ def check_alone(sensor: Sensor, time: float) -> None:
     """The faults that a sensor's own readings show."""
     note_reversal(sensor)
     note_stillness(sensor, time, is_after_gap(sensor))
-    sensor.is_running_out = is_running_out(sensor)
+    note_extremes(sensor, time)
     if is_dead(sensor, time):
         sensor.finding = Kind.ZERO
     elif is_in_air(sensor):

@@ -35,7 +35,7 @@ def kind_names() -> dict[str, str]:
         "maintenance": _("maintenance"),
         "watched": _("watched"),
         "learning": _("still learning"),
-        "constant": _("has never changed"),
+        "constant": _("unchanged for days"),
         "retired": _("no longer read"),
         "context": _("context"),
     }

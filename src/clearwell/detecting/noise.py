@@ -2,13 +2,7 @@
 
 from clearwell.detecting.expecting import FAR, SLOW_STEP, is_ready
 from clearwell.detecting.scoring import is_judged
-from clearwell.detecting.state import (
-    READINGS_KEPT,
-    ZIGZAG,
-    Kind,
-    Nature,
-    Sensor,
-)
+from clearwell.detecting.state import READINGS_KEPT, ZIGZAG, Kind, Nature, Sensor
 from clearwell.neural.runtime import part
 
 _NOISE_READINGS, _NOISY, _STILL_NOISY = 16, 5, 1  # reversals among so many readings

@@ -1,5 +1,6 @@
 """How a place stands after its last row. It is never normal for want of knowing better."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,6 +16,7 @@ from clearwell.detecting.state import Kind, State
 from clearwell.durations import DAY, HOUR
 
 _DELIVERY, _LATE_STEPS = 3 * HOUR, 2.5  # readings taken every minute are seldom handed over as often
+_LONG_REST = 2 * DAY
 _SHIFT_UNITS, _SHIFT_SHARE = 2, 0.25
 
 
@@ -57,9 +59,15 @@ def conditions(record: Record) -> dict[Channel, str]:
             found[channel] = "retired"
         elif not is_learnt:
             found[channel] = "learning"
+        elif _has_stood_still(snapshot.sensors, at):
+            found[channel] = "constant"
         else:
-            found[channel] = "watched" if snapshot.sensors["changes"][at] else "constant"
+            found[channel] = "watched"
     return found
+
+
+def _has_stood_still(sensors: Mapping[str, np.ndarray], at: int) -> bool:
+    return bool(sensors["sound_at"][at] - sensors["changed_at"][at] > _LONG_REST)
 
 
 def shifts(record: Record) -> dict[Channel, tuple[float, float]]:

@@ -68,12 +68,13 @@ class Nature(IntEnum):
 
 
 # What is kept of each day, by its place in `today`, `days` and `usual`.
-DAILY_FIGURES = 7
+DAILY_FIGURES = 8
 (
     ERROR,  # the largest departure that two readings running made
     WANDER,  # how far the level left the slow level
     RANGE,
     LOW,
+    HIGH,
     ZIGZAG,  # the largest change that was undone at once
     REST,  # the longest time at one value
     PAUSE,  # and between readings
@@ -127,6 +128,8 @@ SENSOR = np.dtype(
         ("is_bound", "?"),  # under the detection limit
         ("is_over_range", "?"),
         ("is_running_out", "?"),
+        ("is_in_excess", "?"),
+        ("usual_until", "f8"),  # when it was last within the range of an ordinary day
         ("elapsed", "f8"),  # since the sound reading before
         ("previous", "f8"),
         ("resolution", "f8"),

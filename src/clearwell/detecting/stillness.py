@@ -1,13 +1,8 @@
 """A sensor that stands still for longer than it has been used to."""
 
+from clearwell.detecting.adapting import quantile
 from clearwell.detecting.expecting import is_ready
-from clearwell.detecting.state import (
-    RANGE,
-    REST,
-    Kind,
-    Nature,
-    Sensor,
-)
+from clearwell.detecting.state import DAYS_KEPT, LOW, RANGE, REST, Kind, Nature, Sensor
 from clearwell.durations import DAY
 from clearwell.neural.runtime import part
 
@@ -36,10 +31,19 @@ def is_held(sensor: Sensor, time: float) -> bool:
         return False
     if sensor.changes == 0:  # a pollutant may well be absent
         return sensor.nature != Nature.OTHER and sensor.nature != Nature.POLLUTANT
-    if sensor.nature == Nature.POLLUTANT and sensor.value == 0:
+    if sensor.nature == Nature.POLLUTANT and _is_at_floor(sensor):
         return False
     rest = min(time - sensor.changed_at, 2 * sensor.repeats * sensor.step)  # a gap is no rest
     return rest > _LONG_REST * sensor.usual[REST]
+
+
+@part
+def _is_at_floor(sensor: Sensor) -> bool:
+    """An analyser gives one least value for all that it cannot measure. It sinks to that, or has been there before."""
+    if sensor.value <= 0:
+        return True
+    lowest = quantile(sensor.days[LOW], min(sensor.days_seen, DAYS_KEPT), 0.0)
+    return sensor.value == lowest or sensor.value < min(lowest, sensor.usual[LOW] - sensor.unit)
 
 
 @part

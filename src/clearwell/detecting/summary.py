@@ -93,7 +93,9 @@ def sensor_texts(records: Sequence[Record], unused: list[str], unread: list[str]
         ),
         "watched": _("Watched: {names}.", names=names("watched")),
         "learning": _("Not watched yet, for want of readings: {names}.", names=names("learning")),
-        "constant": _("Watched, though they have never changed and may be stuck: {names}.", names=names("constant")),
+        "constant": _(
+            "Watched, though they have not changed for days and may be stuck: {names}.", names=names("constant")
+        ),
         "retired": _("No longer watched, after a month without readings: {names}.", names=names("retired")),
         "unread": _("Not watched, since they have no readings: {names}.", names=names("unread")),
         "context": _("Taken as context only: {names}.", names=names("context")),

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clearwell.detecting import adapting, deciding, expecting, faults, log, scoring, stillness
+from clearwell.detecting import adapting, deciding, expecting, extremes, faults, log, scoring, stillness
 from clearwell.detecting.state import Kind, Nature, Sensor, State, Station
 from clearwell.durations import DAY
 from clearwell.neural.runtime import kernel, part
 from clearwell.series.traces import Status
 
-_RUN_OUT = 50.0  # widths; beyond any threshold
 LATE_FOR = 7 * DAY  # how long readings that were missed are still looked for
 MOST_SENSORS = 60  # each has a bit in `named`
 ENTRIES_A_SENSOR = 4  # the most that one row and the closing list can write
@@ -173,8 +172,7 @@ def _note_hole(sensor: Sensor, time: float) -> None:
 def _weigh(sensor: Sensor, time: float) -> None:
     """A sensor that is read less often than the rows keeps its last word until the next is overdue."""
     if sensor.is_sound and (sensor.finding == Kind.NONE or sensor.finding == Kind.NOISE):
-        if sensor.is_running_out:
-            sensor.departures[0] = min(sensor.departures[0], -_RUN_OUT)
+        extremes.count_extremes(sensor)
         scoring.weigh(sensor)
         deciding.note_gap(sensor)
     elif sensor.finding > Kind.JUMP or time - sensor.sound_at > 1.5 * sensor.step:

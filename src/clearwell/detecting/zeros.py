@@ -1,14 +1,8 @@
-"""Readings at or near zero: a dead sensor, a cell in the air, or chlorine or oxygen that has run out."""
+"""Readings at or near zero: a dead sensor, or a conductivity cell in the air."""
 
-from clearwell.detecting.expecting import FAR, SLOW_STEP, is_proportional, is_ready
-from clearwell.detecting.state import (
-    FIRST_READINGS,
-    LOW,
-    Doubt,
-    Kind,
-    Nature,
-    Sensor,
-)
+from clearwell.detecting.expecting import FAR, SLOW_STEP, is_proportional
+from clearwell.detecting.extremes import has_run_out
+from clearwell.detecting.state import FIRST_READINGS, LOW, Kind, Nature, Sensor
 from clearwell.durations import DAY
 from clearwell.neural.runtime import part
 
@@ -16,19 +10,15 @@ DIES_AGAIN = DAY  # within which a zero is the same fault
 
 _NEAR_ZERO, _STILL_NEAR_ZERO = 0.02, 0.1  # of what was expected
 _CLEAR_OF_ZERO = 5  # times its resolution
-_SOME = 0.03  # mg/L of chlorine or oxygen, which an analyser can tell from none
 _IN_AIR = 100  # µS/cm, at most
-# Shares of an ordinary day's low. A sensor must come back over the second of each pair.
-_SHORT, _STILL_SHORT = 0.5, 0.65
-_GONE, _STILL_GONE = 0.2, 0.35
-_FAR_UNDER = 0.05
+_FAR_UNDER = 0.05  # of an ordinary day's low
 
 
 @part
 def is_at_zero(sensor: Sensor) -> bool:
     """Where it was expected well clear of zero."""
     if sensor.is_running_out:
-        return _amount(sensor) <= (_STILL_GONE if sensor.doubt == Doubt.AT_ZERO else _GONE) * sensor.usual[LOW]
+        return has_run_out(sensor)
     if sensor.is_bound or sensor.nature == Nature.DISINFECTANT:
         return False
     near = _NEAR_ZERO * abs(sensor.expected)
@@ -36,22 +26,6 @@ def is_at_zero(sensor: Sensor) -> bool:
         near = min(near, _FAR_UNDER * sensor.usual[LOW])
     is_clear = abs(sensor.expected) > max(FAR * sensor.unit, _CLEAR_OF_ZERO * sensor.resolution)
     return abs(sensor.value) <= near and is_clear and sensor.learnt >= FIRST_READINGS
-
-
-@part
-def is_running_out(sensor: Sensor) -> bool:
-    """Chlorine or oxygen, far under an ordinary day's low. That is told however slowly it came."""
-    low = sensor.usual[LOW]
-    if (sensor.nature != Nature.DISINFECTANT and sensor.nature != Nature.OXYGEN) or low < _SOME or not is_ready(sensor):
-        return False
-    if sensor.is_running_out:
-        return _amount(sensor) <= _STILL_SHORT * low
-    return _amount(sensor) <= max(min(_SHORT * low, low - FAR * sensor.unit), _GONE * low)
-
-
-@part
-def _amount(sensor: Sensor) -> float:
-    return 0.0 if sensor.is_bound and 4 * sensor.value < sensor.usual[LOW] else sensor.value
 
 
 @part
