@@ -41,6 +41,13 @@ def test_a_forecaster_of_the_second_format_goes_on_from_new_rows_with_its_limit(
     assert (result.limit.action, used in str(result)) == ("Call the lab.", True)
 
 
+def test_a_stored_detector_goes_on_with_its_event_its_river_and_its_settings():
+    result = clearwell.detect(STORED / "detection.new.csv", model=STORED / "detection.json")
+    assert_as_stored(result.table, "detection")
+    assert result.facts["alarms_a_month"] == 2
+    assert "The same change passed Simulated bridge, upstream, 5 h earlier." in str(result)
+
+
 @pytest.mark.parametrize(("name", "cycles"), [("dosing", 20), ("dosing-events", 83)])
 def test_replay_says_that_an_earlier_version_decided_a_stored_log(run, name, cycles):
     log = Path(shutil.copy(STORED / f"{name}.sqlite", "."))

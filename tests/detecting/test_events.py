@@ -202,10 +202,11 @@ def test_the_table_lines_up_with_rows_in_any_order(sonde):
     pd.testing.assert_frame_equal(found.sort_index(), clearwell.detect(made.table).table)
 
 
-def test_a_huge_spill_is_told_in_a_pollutant_that_often_doubles(sonde):
+@pytest.mark.parametrize(("name", "usual", "rise"), [("nh3n", 0.05, 5), ("turbidity", 10, 3000)])
+def test_a_huge_spill_is_told_in_a_pollutant_that_often_doubles(sonde, name, usual, rise):
     made = sonde(30, "4h")
-    made.table["nh3n"] = (0.05 * np.exp(made.rng.normal(0, 0.9, len(made.table)))).round(3)
-    assert set(states(made.add("nh3n", 5, 25, 26))[made.during(25.1, 26)]) == {"event"}
+    made.table[name] = (usual * np.exp(made.rng.normal(0, 0.9, len(made.table)))).round(3)
+    assert set(states(made.add(name, rise, 25, 26))[made.during(25.1, 26)]) == {"event"}
 
 
 @pytest.mark.parametrize("usual", [0.0, 0.1])

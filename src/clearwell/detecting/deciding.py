@@ -6,7 +6,7 @@ import numpy as np
 
 from clearwell.detecting.adapting import adopt, quantile
 from clearwell.detecting.calibration import is_after_gap, is_modest
-from clearwell.detecting.expecting import FAR, error_of
+from clearwell.detecting.expecting import FAR, SLOW_STEP, error_of
 from clearwell.detecting.extremes import has_run_out, restore_level
 from clearwell.detecting.noise import has_reversed
 from clearwell.detecting.scoring import is_judged
@@ -93,7 +93,8 @@ def _join(station: Station, sensor: Sensor, time: float) -> None:
         station.start = min(station.start, max(since, station.end + 1))
     sensor.is_moved, sensor.moved_for, sensor.reached, sensor.is_adopted = True, 0.0, 0.0, False
     sensor.level = sensor.calm_level  # it has been following the start of the change
-    sensor.far_readings += abs(sensor.departures[1]) > FAR
+    if sensor.step <= SLOW_STEP or abs(sensor.departures[1]) > abs(sensor.departures[0]) / 4:
+        sensor.far_readings += 1  # the one before
     if sensor.finding == Kind.NOISE:
         sensor.finding = Kind.NONE
 

@@ -23,7 +23,8 @@ _CALMEST = 0.5  # of the usual error, that a calm day may bring it down to
 _ERRORS_IN_A_UNIT, _FIRST_ERRORS_IN_A_UNIT = 1.5, 5.0  # mean errors: at least, and before any day is known
 # A level that is not followed may stray by an ordinary day's wander this soon, and by three times that within the day.
 _WANDER_TIME, _WANDERS_A_DAY = HOUR / 2, 3.0
-_HUGE_RISE = 0.2  # and by this share of the rise itself, so that a hundredfold is never as little as a few doublings
+# The share of a rise that counts beside its logarithm, so that a hundredfold is never as little as a few doublings.
+_HUGE_RISE, _HUGE_STORM = 0.2, 0.02
 _KNOWN_RESOLUTION = 10  # changes
 _DIGIT_OF_ZERO, _FINEST_DIGIT = 0.1, 1e-7
 _RESOLUTIONS_FROM_ZERO = 5  # so that a level of nearly nothing does not make every flicker a multiple
@@ -108,7 +109,7 @@ def error_of(sensor: Sensor) -> float:
     error = sensor.value - sensor.expected
     if is_proportional(sensor) and error > 0:  # a rise counts by its ratio
         rise = error / sensor.size
-        return sensor.size * (log1p(rise) + (_HUGE_RISE * rise if sensor.nature == Nature.POLLUTANT else 0.0))
+        return sensor.size * (log1p(rise) + rise * (_HUGE_RISE if sensor.nature == Nature.POLLUTANT else _HUGE_STORM))
     return error
 
 

@@ -19,7 +19,7 @@ from clearwell.water.spelling import squash
 LONGEST_TRAVEL = 3 * DAY
 _UNRELATED_TRAVEL = DAY  # within which a like change at a station of unknown place is worth a mention
 _FINEST_STEP, _MOST_SLOTS, _LEAST_SLOTS = HOUR / 4, 8000, 100
-_STRENGTH, _STRENGTH_WITH_REGISTER = 5.0, 4.0  # standard errors
+_STRENGTH, _STRENGTH_WITH_REGISTER = 6.0, 4.0  # standard errors
 _ONE_WAY = 1.5  # times the strength of the other way round
 _SUREST_TRACER = "conductivity"  # water carries it unchanged
 _MOST_TRACERS = 3

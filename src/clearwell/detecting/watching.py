@@ -14,6 +14,7 @@ from clearwell.series.traces import Status
 LATE_FOR = 7 * DAY  # how long readings that were missed are still looked for
 MOST_SENSORS = 60  # each has a bit in `named`
 ENTRIES_A_SENSOR = 4  # the most that one row and the closing list can write
+_OVERDUE = 1.5  # steps
 
 
 class Rows(NamedTuple):
@@ -164,8 +165,13 @@ def _read(sensor: Sensor, time: float, value: float, mark: int) -> None:
 def _note_hole(sensor: Sensor, time: float) -> None:
     pause = time - sensor.read_at
     is_largest = pause > sensor.hole_to - sensor.hole_from or time - sensor.hole_to > LATE_FOR
-    if sensor.step > 0 and pause > 1.5 * sensor.step and is_largest:
+    if sensor.step > 0 and pause > _OVERDUE * sensor.step and is_largest:
         sensor.hole_from, sensor.hole_to = sensor.read_at, time
+
+
+@part
+def _is_overdue(sensor: Sensor, time: float) -> bool:
+    return time - sensor.sound_at > _OVERDUE * sensor.step
 
 
 @part
@@ -175,7 +181,7 @@ def _weigh(sensor: Sensor, time: float) -> None:
         extremes.count_extremes(sensor)
         scoring.weigh(sensor)
         deciding.note_gap(sensor)
-    elif sensor.finding > Kind.JUMP or time - sensor.sound_at > 1.5 * sensor.step:
+    elif sensor.finding > Kind.JUMP or _is_overdue(sensor, time):
         sensor.lasting = sensor.restless = 0.0
         if sensor.is_sound:
             sensor.departures[0] = 0.0
@@ -209,11 +215,7 @@ def _tell(station: Station, sensors: np.ndarray, is_event: bool, score: float, v
             faulty |= 1 << at
             worst = max(worst, sensor.fault)
             is_news |= not stillness.is_old_news(sensor)
-        is_seen |= (
-            scoring.is_judged(sensor)
-            and sensor.fault != Kind.STUCK
-            and station.time - sensor.sound_at < 1.5 * sensor.step
-        )
+        is_seen |= scoring.is_judged(sensor) and sensor.fault != Kind.STUCK and not _is_overdue(sensor, station.time)
     if is_event:
         station.state, verdicts.kinds[row], verdicts.named[row] = State.EVENT, Kind.EVENT, moved
     elif faulty:
