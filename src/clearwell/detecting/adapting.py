@@ -8,11 +8,12 @@ from clearwell.detecting.expecting import (
     LEAST_DAYS,
     SLOW_STEP,
     error_of,
-    find_unit,
     is_proportional,
     is_ready,
     level_read,
+    set_level,
     slot_of,
+    time_covered,
     within,
 )
 from clearwell.detecting.state import (
@@ -53,7 +54,7 @@ _DAY_WITH_EVENT = 1.2  # times the usual
 @part
 def learn(sensor: Sensor, time: float) -> None:
     """Learn from the newest reading. One that is far out pulls no harder than one at the edge of the usual."""
-    spent = min(sensor.elapsed, 2 * sensor.step)
+    spent = time_covered(sensor)
     if sensor.value != sensor.previous:
         sensor.changes += 1
         sensor.least_change = min(sensor.least_change, abs(sensor.value - sensor.previous))
@@ -98,10 +99,8 @@ def _catch_up(sensor: Sensor, time: float) -> None:
 @part
 def _restart(sensor: Sensor) -> None:
     """From the newest reading."""
-    share = sensor.shape / sensor.size
-    sensor.level = sensor.slow_level = sensor.calm_level = level_read(sensor)
-    find_unit(sensor)
-    sensor.shape, sensor.expected = share * sensor.size, sensor.value
+    set_level(sensor, level_read(sensor))
+    sensor.expected = sensor.value
 
 
 @part
@@ -198,12 +197,12 @@ def _note_day(sensor: Sensor) -> None:
 def _close_day(sensor: Sensor) -> None:
     sensor.today[LOW], sensor.today[HIGH] = sensor.day_low, max(sensor.day_high, sensor.day_low)
     sensor.today[RANGE] = (sensor.today[HIGH] - sensor.today[LOW]) / sensor.size
-    kept = min(sensor.days_seen + 1, DAYS_KEPT)
-    for figure in range(DAILY_FIGURES):
-        sensor.days[figure, sensor.days_seen % DAYS_KEPT] = sensor.today[figure]
-        sensor.usual[figure] = quantile(sensor.days[figure], kept, 0.95 if figure in (REST, PAUSE) else 0.5)
-        sensor.today[figure] = 0.0
+    place = sensor.days_seen % DAYS_KEPT
     sensor.days_seen += 1
+    for figure in range(DAILY_FIGURES):
+        sensor.days[figure, place] = sensor.today[figure]
+        sensor.usual[figure] = over_days(sensor, figure, 0.95 if figure in (REST, PAUSE) else 0.5)
+        sensor.today[figure] = 0.0
     if (
         sensor.days_seen == LEAST_DAYS
         and sensor.nature == Nature.DISINFECTANT
@@ -238,7 +237,7 @@ def learn_only_that_it_moved(sensor: Sensor) -> None:
     """
     for figure in (ERROR, WANDER):
         sensor.today[figure] = max(sensor.today[figure], _DAY_WITH_EVENT * sensor.usual[figure])
-    spent = min(sensor.elapsed, 2 * sensor.step)
+    spent = time_covered(sensor)
     sensor.upset += (1 - sensor.upset) * spent / (spent + _UPSET_TIME)
     if sensor.upset > _OFTEN_UPSET:
         size = sensor.size + abs(sensor.value - sensor.level) if is_proportional(sensor) else 1.0
@@ -259,6 +258,12 @@ def adopt(sensor: Sensor, time: float, remembered: float) -> None:
     sensor.followed_at = time
     sensor.departures[:] = 0.0
     sensor.lasting = sensor.restless = 0.0
+
+
+@part
+def over_days(sensor: Sensor, figure: int, share: float) -> float:
+    """A quantile of one daily figure."""
+    return quantile(sensor.days[figure], min(sensor.days_seen, DAYS_KEPT), share)
 
 
 @part

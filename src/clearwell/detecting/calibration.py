@@ -1,9 +1,9 @@
 """A step beside a gap or a maintenance mark."""
 
-from clearwell.detecting.adapting import adopt, quantile
+from clearwell.detecting.adapting import adopt, over_days
 from clearwell.detecting.expecting import FAR, is_proportional
 from clearwell.detecting.scoring import confirming_readings
-from clearwell.detecting.state import DAYS_KEPT, PAUSE, Kind, Nature, Sensor
+from clearwell.detecting.state import PAUSE, Kind, Nature, Sensor
 from clearwell.durations import DAY, HOUR
 from clearwell.neural.runtime import part
 
@@ -20,8 +20,7 @@ def is_after_gap(sensor: Sensor) -> bool:
         return True
     if sensor.elapsed < max(_GAP_STEPS * sensor.step, _LEAST_GAP):
         return False
-    days = min(sensor.days_seen, DAYS_KEPT)
-    return days < 1 or sensor.elapsed > _LONGER * quantile(sensor.days[PAUSE], days, 0.5)
+    return sensor.days_seen < 1 or sensor.elapsed > _LONGER * over_days(sensor, PAUSE, 0.5)
 
 
 @part

@@ -6,7 +6,7 @@ import numpy as np
 
 from clearwell.detecting.adapting import adopt, quantile
 from clearwell.detecting.calibration import is_after_gap, is_modest
-from clearwell.detecting.expecting import FAR, SLOW_STEP, error_of
+from clearwell.detecting.expecting import FAR, SLOW_STEP, error_of, time_covered
 from clearwell.detecting.extremes import has_run_out, restore_level
 from clearwell.detecting.noise import has_reversed
 from clearwell.detecting.scoring import is_judged
@@ -124,7 +124,7 @@ def _follow(sensor: Sensor, time: float) -> None:
         sensor.peak, sensor.peak_at, sensor.peak_value, sensor.peak_expected = peak, time, sensor.value, expected
         sensor.peak_bound = int(sensor.is_over_range) - int(sensor.is_bound)
     sensor.far_readings += abs(sensor.departures[0]) > _JOINS
-    sensor.moved_for += min(sensor.elapsed, 2 * sensor.step)
+    sensor.moved_for += time_covered(sensor)
     if is_at_zero(sensor):  # never the usual level
         sensor.doubt = Doubt.AT_ZERO
     elif sensor.moved_for > max(_becomes_usual_after(sensor), 3 * sensor.step):

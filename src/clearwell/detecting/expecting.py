@@ -52,6 +52,12 @@ def slot_of(time: float) -> float:
 
 
 @part
+def time_covered(sensor: Sensor) -> float:
+    """By the newest reading, which does not stand for a gap before it."""
+    return min(sensor.elapsed, 2 * sensor.step)
+
+
+@part
 def take(sensor: Sensor, time: float, value: float) -> None:
     """Make a sound reading the newest."""
     if sensor.readings == 0:
@@ -61,7 +67,7 @@ def take(sensor: Sensor, time: float, value: float) -> None:
     if sensor.step == 0 or (sensor.readings < READINGS_KEPT and sensor.elapsed < sensor.step):
         sensor.step = sensor.elapsed
     else:
-        sensor.step += 0.1 * (min(sensor.elapsed, 2 * sensor.step) - sensor.step)
+        sensor.step += 0.1 * (time_covered(sensor) - sensor.step)
     if value == sensor.value and not sensor.is_bound:
         sensor.repeats += 1
     else:
@@ -72,7 +78,7 @@ def take(sensor: Sensor, time: float, value: float) -> None:
 
 @part
 def compare(sensor: Sensor, time: float) -> None:
-    find_unit(sensor)
+    _find_unit(sensor)
     slot = slot_of(time)
     first = int(slot)
     before, after = sensor.daily_shape[first % SLOTS_A_DAY], sensor.daily_shape[(first + 1) % SLOTS_A_DAY]
@@ -96,6 +102,15 @@ def compare(sensor: Sensor, time: float) -> None:
 
 
 @part
+def set_level(sensor: Sensor, level: float) -> None:
+    """With the unit and the shape that go with it."""
+    share = sensor.shape / sensor.size
+    sensor.level = sensor.slow_level = sensor.calm_level = level
+    _find_unit(sensor)
+    sensor.shape = share * sensor.size
+
+
+@part
 def level_read(sensor: Sensor) -> float:
     """The level at which the newest reading would be just as expected."""
     if not is_proportional(sensor):
@@ -114,7 +129,7 @@ def error_of(sensor: Sensor) -> float:
 
 
 @part
-def find_unit(sensor: Sensor) -> None:
+def _find_unit(sensor: Sensor) -> None:
     sensor.resolution, sensor.size = _resolution(sensor), 1.0
     if is_proportional(sensor):
         sensor.size = max(sensor.level, 0.0) + _RESOLUTIONS_FROM_ZERO * sensor.resolution
@@ -158,9 +173,6 @@ def _follow_back(sensor: Sensor) -> None:
     nearest = min(max(level_read(sensor), low), high)
     is_back = abs(level_read(sensor) - nearest) < 2 * sensor.unit
     if is_back and abs(nearest - sensor.level) > sensor.unit:
-        share = sensor.shape / sensor.size
-        sensor.level = sensor.slow_level = sensor.calm_level = nearest
-        find_unit(sensor)
-        sensor.shape = share * sensor.size
+        set_level(sensor, nearest)
     if abs(sensor.level - sensor.former_level) < sensor.unit / 2:
         sensor.former_until = -inf

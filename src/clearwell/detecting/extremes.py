@@ -2,10 +2,10 @@
 
 from math import log
 
-from clearwell.detecting.adapting import quantile
-from clearwell.detecting.expecting import FAR, find_unit, is_proportional, is_ready
+from clearwell.detecting.adapting import over_days
+from clearwell.detecting.expecting import FAR, is_proportional, is_ready, set_level
 from clearwell.detecting.scoring import weight
-from clearwell.detecting.state import DAYS_KEPT, HIGH, LOW, Doubt, Nature, Sensor
+from clearwell.detecting.state import HIGH, LOW, Doubt, Nature, Sensor
 from clearwell.neural.runtime import part
 
 _SOME = 0.03  # mg/L of chlorine or oxygen, which an analyser can tell from none
@@ -61,7 +61,7 @@ def _is_in_excess(sensor: Sensor) -> bool:
         return False
     if sensor.nature == Nature.TURBIDITY and sensor.usual[HIGH] > _FILTERED:
         return False
-    return sensor.value > _OVER_HIGH_DAYS * quantile(sensor.days[HIGH], min(sensor.days_seen, DAYS_KEPT), _HIGH_DAYS)
+    return sensor.value > _OVER_HIGH_DAYS * over_days(sensor, HIGH, _HIGH_DAYS)
 
 
 @part
@@ -80,9 +80,6 @@ def restore_level(sensor: Sensor) -> None:
     """Of a sensor in an event, if it had followed a slow change, so that the change and its end are measured truly."""
     has_sunk = sensor.is_running_out and sensor.level < sensor.usual[LOW]
     if has_sunk or (sensor.is_in_excess and sensor.level > sensor.usual[HIGH]):
-        share = sensor.shape / sensor.size
-        sensor.level = sensor.slow_level = sensor.calm_level = (sensor.usual[LOW] + sensor.usual[HIGH]) / 2
+        set_level(sensor, (sensor.usual[LOW] + sensor.usual[HIGH]) / 2)
         sensor.former_until = 0.0
-        find_unit(sensor)
-        sensor.shape = share * sensor.size
         sensor.expected = sensor.level + sensor.shape

@@ -11,6 +11,7 @@ from clearwell.detecting.roles import Channel, Choice
 from clearwell.detecting.watching import MOST_SENSORS, Rows
 from clearwell.durations import DAY, HOUR
 from clearwell.errors import InputError
+from clearwell.learning.rereading import require_same_unit
 from clearwell.messages import _, listed
 from clearwell.series.standard_time import StandardTime
 from clearwell.series.traces import Status, marked_status
@@ -113,17 +114,8 @@ class Feeds:
         columns: dict[Channel, str | None] = {}
         for known in filter(self._choice.keeps, memory.snapshot.channels):
             found = offered.pop(squash(known.name), None)
-            if found and known.unit and found.unit and squash(known.unit) != squash(found.unit):
-                raise InputError(
-                    _(
-                        "{file} has {name} in {unit}, and the model in {ours}. Correct it with `columns`, or fit "
-                        "again.",
-                        file=self._samples.source,
-                        name=found.title,
-                        unit=found.unit,
-                        ours=known.unit,
-                    )
-                )
+            if found:
+                require_same_unit(self._samples.source, found.name, found.unit, known.unit)
             columns[known] = found.name if found else None
         for channel in offered.values():
             name = channel.name

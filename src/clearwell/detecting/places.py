@@ -46,10 +46,10 @@ def memories_for(
                 names=listed(memory.place.station or _("one with no name") for memory in model.memories),
             )
         )
-    _require_known_sensor(model, feeds, samples)
+    _require_known_sensor(model, samples)
     new = [place.station for place in feeds.positions if place.key not in known]
     notes = [_("New to the model, and so learning from the start: {names}.", names=listed(new))] if new else []
-    memories = {place: known.pop(place.key, Memory(place=place)) for place in feeds.positions}
+    memories = {place: known.pop(place.key) if place.key in known else Memory(place=place) for place in feeds.positions}
     if is_narrowed:
         return memories, list(known.values()), notes
     absent = {memory.place: memory for memory in known.values() if _is_missed(memory, feeds.newest)}
@@ -69,7 +69,7 @@ def _is_missed(memory: Memory, now: float) -> bool:
     return now - memory.snapshot.time < (RETIRED_AFTER if _has_learnt(memory) else DAY)
 
 
-def _require_known_sensor(model: Detector, feeds: Feeds, samples: Samples) -> None:
+def _require_known_sensor(model: Detector, samples: Samples) -> None:
     """A row of a long table may well hold only a flow."""
     ours = {squash(channel.name): channel for memory in model.memories for channel in memory.snapshot.channels}
     if ours and not any(squash(name) in ours for name in samples.table):

@@ -47,8 +47,8 @@ class Record:
         at = np.flatnonzero(np.diff(rows.times) == 0) + 1
         differs = (rows.values[:, at] != rows.values[:, at - 1]) & ~np.isnan(rows.values[:, at])
         found[at] = differs.any(axis=0) & ~self.verdicts.is_judged[at]
-        sensors = self.before.snapshot.arrays(self.feed.channels).sensors
         for row in np.flatnonzero(rows.times == self.before.snapshot.time)[:1]:  # a small correction is no new reading
+            sensors = self.before.snapshot.arrays(self.feed.channels).sensors
             is_far = np.abs(rows.values[:, row] - sensors["value"]) > FAR * sensors["unit"]
             found[row] = (is_far & (sensors["sound_at"] == rows.times[row])).any()
         return found

@@ -60,7 +60,10 @@ class Detection(Result, Generic[Model]):
         return max(standing.state for standing in self.standings).name.lower()
 
     def _standing_text(self, record: Record, standing: Standing) -> str:
-        return standing_text(standing, self.tables.clock, lambda event: self.tables.context(record, event, self.river))
+        def context(event: Episode) -> str:
+            return self.tables.context(event, self.river.course(record, event) if self.river else None)
+
+        return standing_text(standing, self.tables.clock, context)
 
     @property
     def headline(self) -> str:

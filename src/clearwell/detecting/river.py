@@ -12,7 +12,7 @@ from clearwell.detecting.memory import Link
 from clearwell.detecting.records import Record
 from clearwell.detecting.state import Nature, State
 from clearwell.durations import DAY, HOUR
-from clearwell.series.network import Network
+from clearwell.series.network import Network, all_above
 from clearwell.series.travel import surprises, travel_between
 from clearwell.water.spelling import squash
 
@@ -22,7 +22,7 @@ _FINEST_STEP, _MOST_SLOTS, _LEAST_SLOTS = HOUR / 4, 8000, 100
 _STRENGTH, _STRENGTH_WITH_REGISTER = 6.0, 4.0  # standard errors
 _ONE_WAY = 1.5  # times the strength of the other way round
 _SUREST_TRACER = "conductivity"  # water carries it unchanged
-_MOST_TRACERS = 3
+_MOST_TRACERS, _ENOUGH_ABOVE = 3, 10
 _FOLLOWS_THE_SKY = (Nature.TEMPERATURE, Nature.OXYGEN, Nature.PH)  # so stations share it with no river between them
 
 
@@ -34,7 +34,12 @@ def links_among(
     is_registered = upstream is not None or any(link.is_registered for link in known)
     travels = {(squash(link.above), squash(link.below)): link.travel for link in known}
     if upstream is not None:
-        registered = [(above, below) for below in by_name for above in _all_above(below, upstream) if above in by_name]
+        registered = [
+            (above, below)
+            for below in by_name
+            for above in all_above(below, upstream, _ENOUGH_ABOVE)
+            if above in by_name
+        ]
         travels = {pair: travels.get(pair) for pair in registered}
     tried = set(travels)
     if not is_registered:
@@ -55,14 +60,6 @@ def links_among(
         Link(above=names[above], below=names[below], travel=travel, is_registered=is_registered)
         for (above, below), travel in travels.items()
     )
-
-
-def _all_above(station: str, upstream: Mapping[str, list[str]]) -> list[str]:
-    reached = [station]
-    for name in reached:  # it grows as it is walked
-        if len(reached) <= 10:
-            reached += [above for above in upstream.get(name, []) if above not in reached]
-    return reached[1:]
 
 
 class _Tracers:
@@ -89,7 +86,7 @@ class _Tracers:
         ):
             if not channel.is_context and channel.nature not in _FOLLOWS_THE_SKY and len(found) < _MOST_TRACERS:
                 values = record.feed.rows.values[at]
-                is_faulty = (record.verdicts.states == State.FAULT) & ((record.verdicts.named >> at) & 1 == 1)
+                is_faulty = (record.verdicts.states == State.FAULT) & record.verdicts.names(at)
                 kept = (slots >= 0) & (slots < self._slots) & ~np.isnan(values) & ~is_faulty
                 sums, counts = (np.bincount(slots[kept], weights, self._slots) for weights in (values[kept], None))
                 found[channel.name] = surprises(sums / np.where(counts, counts, np.nan), cycle if cycle > 1 else None)
@@ -197,5 +194,5 @@ def _was_watching(record: Record, event: Episode, travel: float) -> bool:
         return bool(sensors["sound_at"][at] >= passed and not sensors["fault"][at])
     reach = max(2 * sensors["step"][at], HOUR)
     near = slice(*np.searchsorted(times, [passed - reach, passed + reach]))
-    is_judged = ~np.isnan(record.verdicts.expected[at, near]) & ((record.verdicts.named[near] >> at) & 1 == 0)
+    is_judged = ~np.isnan(record.verdicts.expected[at, near]) & ~record.verdicts.names(at, near)
     return bool(is_judged.any())

@@ -13,9 +13,10 @@ from clearwell.detecting.gaps import believed_time
 from clearwell.detecting.records import Record
 from clearwell.detecting.roles import Channel
 from clearwell.detecting.state import Kind, State
-from clearwell.durations import DAY, HOUR
+from clearwell.durations import DAY
+from clearwell.series.freshness import DELIVERY
 
-_DELIVERY, _LATE_STEPS = 3 * HOUR, 2.5  # readings taken every minute are seldom handed over as often
+_LATE_STEPS = 2.5
 _LONG_REST = 2 * DAY
 _SHIFT_UNITS, _SHIFT_SHARE = 2, 0.25
 
@@ -110,7 +111,7 @@ def _doubt(record: Record, now: float) -> Why | None:
         return Why.TOO_LATE
     if not is_judged.any():
         return Why.LEARNING
-    patience = max(_DELIVERY, _LATE_STEPS * snapshot.sensors["step"][is_judged].min())
+    patience = max(DELIVERY, _LATE_STEPS * snapshot.sensors["step"][is_judged].min())
     if len(read) and read[-1] < snapshot.time - patience and not record.verdicts.is_judged.any():
         return Why.EARLIER
     if now - snapshot.time > patience:

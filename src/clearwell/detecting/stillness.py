@@ -1,8 +1,8 @@
 """A sensor that stands still for longer than it has been used to."""
 
-from clearwell.detecting.adapting import quantile
+from clearwell.detecting.adapting import over_days
 from clearwell.detecting.expecting import is_ready
-from clearwell.detecting.state import DAYS_KEPT, LOW, RANGE, REST, Kind, Nature, Sensor
+from clearwell.detecting.state import LOW, RANGE, REST, Kind, Nature, Sensor
 from clearwell.durations import DAY
 from clearwell.neural.runtime import part
 
@@ -42,7 +42,7 @@ def _is_at_floor(sensor: Sensor) -> bool:
     """An analyser gives one least value for all that it cannot measure. It sinks to that, or has been there before."""
     if sensor.value <= 0:
         return True
-    lowest = quantile(sensor.days[LOW], min(sensor.days_seen, DAYS_KEPT), 0.0)
+    lowest = over_days(sensor, LOW, 0.0)
     return sensor.value == lowest or sensor.value < min(lowest, sensor.usual[LOW] - sensor.unit)
 
 

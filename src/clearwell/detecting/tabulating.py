@@ -11,7 +11,7 @@ from clearwell.detecting.episodes import Episode
 from clearwell.detecting.feeds import times_of
 from clearwell.detecting.memory import Place
 from clearwell.detecting.records import Record
-from clearwell.detecting.river import River
+from clearwell.detecting.river import Course, River
 from clearwell.detecting.sentences import amount_text, context_text, course_text, sentence
 from clearwell.detecting.spills import Trial
 from clearwell.detecting.standing import conditions, is_ready
@@ -80,6 +80,7 @@ class Tables:
         return table.sort_values("start", kind="stable", ignore_index=True)
 
     def _episode(self, record: Record, episode: Episode, river: River | None) -> dict[str, Any]:
+        course = river.course(record, episode) if river and not episode.is_fault else None
         row = {
             "kind": record.name_of(episode),
             "start": episode.start,
@@ -87,19 +88,18 @@ class Tables:
             "end": None if record.is_going_on(episode) else episode.end,
             "sensors": ", ".join(part.channel.name for part in (episode.parts if episode.is_fault else episode.moved)),
             "sentence": sentence(episode, self.clock),
-            "context": "" if episode.is_fault else self.context(record, episode, river),
+            "context": "" if episode.is_fault else self.context(episode, course),
             "upstream": "",
             "downstream": "",
         }
-        if river and not episode.is_fault:
-            course = river.course(record, episode)
+        if course:
             row["upstream"] = ", ".join(seen.station for seen in course.upstream if seen.start is not None)
             if course.downstream:
                 row |= {"downstream": course.downstream[0].station, "due_downstream": course.downstream[0].expected}
         return row
 
-    def context(self, record: Record, event: Episode, river: River | None) -> str:
-        on_river = course_text(event, river.course(record, event), self.clock) if river else ""
+    def context(self, event: Episode, course: Course | None) -> str:
+        on_river = course_text(event, course, self.clock) if course else ""
         return " ".join(filter(None, [context_text(event, self.clock), on_river]))
 
     def changes(self, records: Sequence[Record]) -> pd.DataFrame:

@@ -36,6 +36,9 @@ class Verdicts(NamedTuple):
     expected: np.ndarray
     widths: np.ndarray
 
+    def names(self, sensor: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return (self.named[rows] >> sensor) & 1 == 1
+
     @classmethod
     def blank(cls, sensors: int, rows: int) -> "Verdicts":
         return cls(

@@ -6,6 +6,7 @@ import numpy as np
 
 from clearwell.errors import InputError
 from clearwell.forecasting.forecaster import Forecaster
+from clearwell.learning.rereading import require_same_unit
 from clearwell.messages import _, listed
 from clearwell.series.observations import Observations
 from clearwell.tables import Samples
@@ -48,16 +49,7 @@ def columns_for(model: Forecaster, samples: Samples) -> dict[str, Column]:
         )
     columns = {name: numeric_column(samples, column.name) for name, column in found.items() if column}
     for name, unit in (model.units | {model.target: model.unit}).items():
-        if unit and columns[name].unit and squash(unit) != squash(columns[name].unit):
-            raise InputError(
-                _(
-                    "{file} has {name} in {unit}, and the model in {ours}. Correct it with `columns`, or fit again.",
-                    file=samples.source,
-                    name=indicator_name(columns[name].name),
-                    unit=columns[name].unit,
-                    ours=unit,
-                )
-            )
+        require_same_unit(samples.source, columns[name].name, columns[name].unit, unit)
     return columns
 
 

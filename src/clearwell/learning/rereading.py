@@ -8,10 +8,28 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import Field
 
+from clearwell.errors import InputError
 from clearwell.learning.stored import Stored
+from clearwell.messages import _
 from clearwell.tables import Data, ReadOptions, Samples, as_samples, headers_in, read
 from clearwell.tables.corrections import meanings_by_position
 from clearwell.tables.date_orders import UnsettledOrderError
+from clearwell.water.headings import indicator_name
+from clearwell.water.spelling import squash
+
+
+def require_same_unit(source: str, name: str, unit: str, ours: str) -> None:
+    """Of a column in the next file, and as the model knows it. Either may be unstated."""
+    if unit and ours and squash(unit) != squash(ours):
+        raise InputError(
+            _(
+                "{file} has {name} in {unit}, and the model in {ours}. Correct it with `columns`, or fit again.",
+                file=source,
+                name=indicator_name(name),
+                unit=unit,
+                ours=ours,
+            )
+        )
 
 
 class KeptCorrections(Stored):

@@ -97,7 +97,7 @@ def _panel(
     verdicts, values = record.verdicts, record.feed.rows.values[at, rows]
     read = np.flatnonzero(~np.isnan(values))  # a sensor may be read less often than the rows
     rows, values, times = rows[read], values[read], times[read]
-    is_named, states = (verdicts.named[rows] >> at) & 1 == 1, verdicts.states[rows]
+    is_named, states = verdicts.names(at, rows), verdicts.states[rows]
     is_faulty = is_named & (verdicts.kinds[rows] >= Kind.JUMP)
     is_sound = ~is_faulty & (~np.isnan(verdicts.expected[at, rows]) | (states == State.UNKNOWN))
     traces: list[dict[str, Any]] = []

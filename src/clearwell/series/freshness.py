@@ -14,7 +14,7 @@ from clearwell.series.grid import Series
 from clearwell.series.history import lagged, last_where, running_quantiles
 from clearwell.series.traces import Status, is_doubted, long_silence
 
-_DELIVERY = 3 * HOUR  # readings taken every minute are seldom handed over as often
+DELIVERY = 3 * HOUR  # readings taken every minute are seldom handed over as often
 _GAPS_REMEMBERED = 50
 _FEW_GAPS = 5  # times the shortest; a gap under that is never a long silence
 _VALUES_REMEMBERED, _FAR_UNDER, _FAR_OVER = 1000, 8, 4
@@ -24,7 +24,7 @@ def patience(series: Series) -> np.ndarray:
     """At each of `read_slots`, the steps for which the series may go unread: one more than its longer usual gaps."""
     gaps = np.diff(series.read_slots, prepend=series.read_slots[0] - 1)
     (usual,) = running_quantiles(gaps, _GAPS_REMEMBERED, [0.85])
-    return np.maximum(np.floor(usual) + 1, ceil(_DELIVERY / series.step.length))
+    return np.maximum(np.floor(usual) + 1, ceil(DELIVERY / series.step.length))
 
 
 def stands_alone(series: Series) -> np.ndarray:

@@ -64,11 +64,8 @@ class Network:
         return [other for other in self._in_order[first : first + MOST_CANDIDATES + 1] if other != station]
 
     def _above(self, station: str) -> list[str]:
-        reached = [squash(station)]
-        for name in reached:  # it grows as it is walked, the nearest first
-            if len(reached) <= MOST_CANDIDATES:
-                reached += [above for above in self._upstream.get(name, []) if above not in reached]
-        found = [self._by_squashed_name[name] for name in reached[1:] if name in self._by_squashed_name]
+        reached = all_above(squash(station), self._upstream, MOST_CANDIDATES)
+        found = [self._by_squashed_name[name] for name in reached if name in self._by_squashed_name]
         return found[:MOST_CANDIDATES]
 
     def traces(
@@ -99,6 +96,15 @@ class Network:
         times, rows = np.unique(read, return_counts=True)
         is_alone = rows[-1] == 1 and ends_alone(times)
         return standard_time.timestamp(times[-2] if is_alone else times[-1])
+
+
+def all_above(station: str, upstream: Mapping[str, list[str]], enough: int) -> list[str]:
+    """By squashed name, the nearest first. The walk stops once it has `enough`."""
+    reached = [station]
+    for name in reached:  # it grows as it is walked
+        if len(reached) <= enough:
+            reached += [above for above in upstream.get(name, []) if above not in reached]
+    return reached[1:]
 
 
 def times_read(
