@@ -56,6 +56,7 @@ class Option:
     empty: str = ""  # what it means to choose nothing
     needs: Need | None = None
     is_advanced: bool = False
+    is_secret: bool = False  # it is never shown again
 
     # It says where to write or what to run on, which no request from a network may. The web app uses `on_server`.
     is_local: bool = False
@@ -112,7 +113,10 @@ class Options(BaseModel):
     def _fault_text(cls, fault: Any) -> str:
         if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
             return str(cause)
-        item = next(item for item in cls.parameters() if item.name == fault["loc"][0])
+        item = next((item for item in cls.parameters() if item.name == fault["loc"][0]), None)
+        if item is None:
+            names = listed((item.name for item in cls.parameters()), 40)
+            return _("There is no option {name!r}. There are: {names}.", name=fault["loc"][0], names=names)
         if fault["type"] in ("missing", "too_short"):
             return _("Give {option}.", option=parameter(item.keyword))
         text = _("{option}: {text!r} is not valid here.", option=parameter(item.keyword), text=fault["input"])
@@ -121,6 +125,8 @@ class Options(BaseModel):
             return _("{fault} Give one of: {choices}.", fault=text, choices=choices)
         if fault["type"] == "greater_than_equal":
             return text + " " + _("Give {bound:g} or more.", bound=fault["ctx"]["ge"])
+        if fault["type"] == "less_than_equal":
+            return text + " " + _("Give {bound:g} or less.", bound=fault["ctx"]["le"])
         if item.types <= {int, NoneType}:
             return text + " " + _("Give a whole number.")
         if item.types <= {float, NoneType}:

@@ -1,7 +1,7 @@
 """How long work tells a front door what it is doing. Silent unless somebody listens."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 Listener = Callable[[str, float | None], None]
@@ -17,6 +17,11 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def muted() -> AbstractContextManager[None]:
+    """For the parts of a larger work, whose own stages would make its bar jump."""
+    return listening(lambda _text, _share: None)
 
 
 def report(text: str, share_done: float | None = None) -> None:

@@ -22,6 +22,14 @@ class Alarm:
     is_active: bool = True
     acknowledged_by: str = ""
 
+    def clears(self, now: float, clear_after: float) -> bool:
+        """Take in that its condition is absent now. A clock that is set back starts the wait anew."""
+        self.last_seen = min(self.last_seen, now)
+        if not self.is_active or now - self.last_seen < clear_after:
+            return False
+        self.is_active = False
+        return True
+
 
 class AlarmList:
     """An alarm clears after `clear_after` seconds without its condition, so a fault that flickers is one alarm.
@@ -54,7 +62,7 @@ class AlarmList:
         if is_complete:
             self._pending = {name: since for name, since in self._pending.items() if name in conditions}
             for name, alarm in self._alarms.items():
-                if name not in conditions and self._clears(alarm, now):
+                if name not in conditions and alarm.clears(now, self._clear_after):
                     events.append(self._event(name, "cleared"))
         self._drop_finished()
         return events
@@ -75,13 +83,6 @@ class AlarmList:
             self._pending[name] = since
             return False
         self._alarms[name] = Alarm(condition.cause, condition.detail, since, last_seen=now)
-        return True
-
-    def _clears(self, alarm: Alarm, now: float) -> bool:
-        alarm.last_seen = min(alarm.last_seen, now)
-        if not alarm.is_active or now - alarm.last_seen < self._clear_after:
-            return False
-        alarm.is_active = False
         return True
 
     def _drop_finished(self) -> None:

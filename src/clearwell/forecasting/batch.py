@@ -10,6 +10,7 @@ import joblib
 from clearwell import progress
 from clearwell.errors import InputError
 from clearwell.forecasting.checkpoints import Checkpoints
+from clearwell.forecasting.clusters import Box, client_at
 from clearwell.forecasting.folders import SeriesKey, keys_in, load_model, make_folder, model_file
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.model import ForecastModel
@@ -139,33 +140,18 @@ def _on_this_machine(tasks: Iterator[SeriesTask | Outcome], workers: int) -> Fin
 
 def _on_cluster(tasks: Iterator[SeriesTask | Outcome], address: str) -> Finished:
     """The scheduler runs a dead worker's tasks again elsewhere."""
-    try:
-        from distributed import Client, as_completed
-    except ModuleNotFoundError:
-        raise InputError(
-            _('`scheduler` needs the extra "cluster". In Clearwell\'s folder, run: pip install ".[cluster]"')
-        ) from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(_("There is no Dask scheduler at {address}. Check `scheduler`.", address=address)) from None
-    with client:
+    with client_at(address) as client:
+        from distributed import as_completed
+
         in_flight = max(4 * sum(client.nthreads().values()), 8)  # so that memory does not grow with the stations
         running = as_completed(
-            [client.submit(_run_boxed, _Box(task), pure=False) for task in islice(tasks, in_flight)],
+            [client.submit(_run_boxed, Box(task), pure=False) for task in islice(tasks, in_flight)],
             loop=client.loop,
         )
         for future in running:
             yield future.result()
-            running.update([client.submit(_run_boxed, _Box(task), pure=False) for task in islice(tasks, 1)])
+            running.update([client.submit(_run_boxed, Box(task), pure=False) for task in islice(tasks, 1)])
 
 
-class _Box:
-    """Dask looks inside tuples and dataclasses for tasks of its own."""
-
-    def __init__(self, task: SeriesTask | Outcome) -> None:
-        self.task = task
-
-
-def _run_boxed(box: _Box) -> tuple[Outcome, ForecastModel | None]:
+def _run_boxed(box: Box) -> tuple[Outcome, ForecastModel | None]:
     return run_task(box.task)

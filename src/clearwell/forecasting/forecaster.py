@@ -35,6 +35,7 @@ from clearwell.water.headings import indicator_name
 
 _MOST_ENTRIES = 2 * WINDOW
 _UNSEEN_DAYS = 31
+_DRIFT, _DRIFT_SECONDS, _LEAST_FOR_DRIFT = 1.3, 7 * DAY, 60  # a shorter or smaller rise is mostly the weather
 _HUGE = 1e30  # a range worked out in logarithms must still fit the record's float32
 _LEAST_FOR_DIGIT = 20  # readings; fewer may all be round by chance
 _COARSE = 0.1  # a last digit of this share of the usual change decides whether a reading near the limit passes it
@@ -222,6 +223,20 @@ class Forecaster(StoredModel):
         """With the ledger carried on. Its last entry is left out, since that reading may yet be corrected."""
         rows = slice(-_MOST_ENTRIES - 1, -1)
         return self.model_copy(update={"ledger": ensemble.ledger.take(rows), "record": record.take(rows)})
+
+    def has_drifted(self) -> bool:
+        """Whether the trained members, once better than the last reading or near it, have lately fallen well behind."""
+        count = int(np.clip(_DRIFT_SECONDS / self.step.length, _LEAST_FOR_DRIFT, WINDOW))
+        is_new = self.ledger.slots > self.trained_until
+        if self.members is None or self.record is None or np.count_nonzero(is_new) < count:
+            return False
+        observed = self.ledger.observed
+        errors, naive = (
+            np.nansum(np.abs(guess - observed), axis=1)
+            for guess in (self.record.blend, self.ledger.members[:, :1, simple.LAST])
+        )
+        before = errors[:-count].sum() / naive[:-count].sum() if naive[:-count].any() else 1.0
+        return bool(errors[-count:].sum() > max(1.0, _DRIFT * before) * naive[-count:].sum())
 
     def in_own_unit(self, transformed: np.ndarray) -> np.ndarray:
         low, high = self.bounds

@@ -70,10 +70,14 @@ class Memory(Stored):
         return replace(new, traces=new.traces | traces, neighbours=new.neighbours | neighbours)
 
 
+def steps_remembered(step: Step) -> int:
+    return int(np.clip(_CYCLES_KEPT * max(step.cycles, default=0), _LEAST_KEPT, _MOST_KEPT))
+
+
 def _recent(read: Trace, checked: Trace, step: Step) -> Trace:
     if not len(read):
         return read
-    count = int(np.clip(_CYCLES_KEPT * max(step.cycles, default=0), _LEAST_KEPT, _MOST_KEPT))
+    count = steps_remembered(step)
     slots = step.slots(read.times)
     ends = np.flatnonzero(np.r_[slots[1:] != slots[:-1], True])  # of each period that was read
     if len(ends) == len(read):

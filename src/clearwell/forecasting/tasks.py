@@ -68,7 +68,7 @@ def run_task(task: SeriesTask | Outcome) -> tuple[Outcome, ForecastModel | None]
     if isinstance(task, Outcome):  # it was refused before it began
         return task, None
     try:
-        with speaking(task.language), progress.listening(lambda _text, _share: None):
+        with speaking(task.language), progress.muted():
             result = _result(task)
             row = {"station": result.station, "sample_type": result.sample_type, "target": task.key.target}
             outcome = Outcome(task.key, result.table, row | result.overview_row, result.notes, task.limit)

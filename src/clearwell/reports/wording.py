@@ -1,9 +1,9 @@
 """Parameters and their values as a page or a workbook words them: by their titles."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from clearwell.descriptions import Job, Option, Parameter
+from clearwell.descriptions import Option, Options, Parameter
 from clearwell.jobs import parameters_named
 from clearwell.messages import N_, _, listed
 from clearwell.parameters import Mention, reworded
@@ -14,15 +14,15 @@ from clearwell.tables.wording import role_name, sample_type_name, staged_name
 from clearwell.water.headings import indicator_name
 
 
-def in_titles(text: str, job: type[Job] | None = None) -> str:
-    """Where several jobs have a parameter of one name, `job` says whose is meant.
+def in_titles(text: str, *owners: type[Options] | None) -> str:
+    """Where several jobs have a parameter of one name, `owners` say whose is meant.
 
     >>> in_titles('Give `standard="gb5749"`.')
     'Give “Standard: Drinking water (GB 5749-2022)”.'
     """
 
     def word(mention: Mention) -> str | None:
-        found = _parameter_named(mention.name, job)
+        found = _parameter_named(mention.name, owners)
         if found is None:
             return None
         title = _(found.option.title)
@@ -33,8 +33,8 @@ def in_titles(text: str, job: type[Job] | None = None) -> str:
     return reworded(text, word)
 
 
-def _parameter_named(keyword: str, job: type[Job] | None) -> Parameter | None:
-    own = [item for item in job.parameters() if item.keyword == keyword] if job else []
+def _parameter_named(keyword: str, owners: Iterable[type[Options] | None]) -> Parameter | None:
+    own = [item for owner in owners if owner for item in owner.parameters() if item.keyword == keyword]
     return next(iter(own or parameters_named(keyword)), None)
 
 

@@ -70,6 +70,7 @@ class Newest:
     sound_value: float
     now: pd.Timestamp
     is_old: bool  # the last sound one
+    fresh_for: float  # seconds from the last sound one, within which it cannot be old
     is_silent: bool  # not even a faulty reading is recent
     is_alone: bool
     is_single: bool  # it is one of several readings that are averaged, and lies outside those of the periods before
@@ -93,6 +94,7 @@ class Newest:
             sound_value=float(series.values[sound]),
             now=times[2],
             is_old=is_old,
+            fresh_for=float(min(allowed, reach) * series.step.length),
             is_silent=is_old and bool(position - last > allowed or not is_doubted(series.status[last])),
             is_alone=bool(stands_alone(series)[-1]),
             is_single=is_single,

@@ -1,8 +1,6 @@
 """The app's database. Step n takes it from version n to n + 1, and a new one runs them all."""
 
-import sqlite3
-
-_STEPS = (
+STEPS = (
     """
     CREATE TABLE files (id TEXT PRIMARY KEY, created REAL, name TEXT, options TEXT);
     CREATE TABLE jobs (
@@ -33,21 +31,4 @@ _STEPS = (
     UPDATE jobs SET request = json_remove(request, '$.limits_file')
     """,
 )
-VERSION = len(_STEPS)
-
-
-def upgrade(database: sqlite3.Connection) -> int:
-    """Return the version that it had. The steps are one transaction, so a crash or a second process is safe."""
-    database.execute("PRAGMA journal_mode = WAL")
-    if (version := _version(database)) >= VERSION:
-        return version
-    database.execute("BEGIN IMMEDIATE")
-    for step in _STEPS[_version(database) :]:
-        for statement in step.split(";"):
-            database.execute(statement)
-    database.execute(f"PRAGMA user_version = {VERSION}")
-    return version
-
-
-def _version(database: sqlite3.Connection) -> int:
-    return database.execute("PRAGMA user_version").fetchone()[0]
+VERSION = len(STEPS)

@@ -13,6 +13,7 @@ from typing import IO, Any
 from clearwell.errors import InputError
 from clearwell.file_faults import fault_reason
 from clearwell.messages import _
+from clearwell.migrations import upgrade
 from clearwell.output import whole_file
 from clearwell.tables import NamedFile, Samples, read
 from clearwell.web import schema
@@ -34,20 +35,11 @@ class Store:
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self.database() as database:
-                version = schema.upgrade(database)
+                upgrade(database, schema.STEPS, folder)
         except (OSError, sqlite3.Error) as error:
             raise InputError(
                 _("{path} cannot be written: {reason}.", path=folder, reason=fault_reason(error))
             ) from None
-        if version > schema.VERSION:
-            raise InputError(
-                _(
-                    "{file} has schema {version}, newer than the {ours} that this Clearwell reads. Upgrade Clearwell.",
-                    file=folder,
-                    version=version,
-                    ours=schema.VERSION,
-                )
-            )
 
     @contextmanager
     def database(self) -> Iterator[sqlite3.Connection]:

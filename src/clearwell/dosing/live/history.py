@@ -3,7 +3,7 @@
 Times are Unix seconds. A period includes both its ends, and either may be None.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
@@ -107,18 +107,23 @@ def cycles_between(log: Path, since: float | None, until: float | None) -> pd.Da
     return pd.DataFrame(cycle_rows(log, since, until))
 
 
-def export(log: Path, every: int = 60, loop: str | None = None) -> Export:
-    """The log as means over `every` seconds, in UTC. The flow is that of `loop`, or else of the first loop."""
+def means_of(rows: Iterable[Plain], every: int) -> pd.DataFrame:
+    """Over `every` seconds, by the start of each period in UTC."""
     sums: dict[int, dict[str, tuple[float, int]]] = {}
-    for row in cycle_rows(log, None, None, loop):
+    for row in rows:
         bucket = sums.setdefault(int(row.pop("time") // every) * every, {})
         for header, value in row.items():
             total, count = bucket.get(header, (0, 0))
             bucket[header] = total + value, count + 1
-    if not sums:
-        raise InputError(_("{file} holds no cycles yet.", file=log.name))
     means = [{header: total / count for header, (total, count) in bucket.items()} for bucket in sums.values()]
-    table = pd.DataFrame(means).round(5).set_axis(pd.to_datetime(list(sums), unit="s"))
+    return pd.DataFrame(means).round(5).set_axis(pd.to_datetime(list(sums), unit="s"))
+
+
+def export(log: Path, every: int = 60, loop: str | None = None) -> Export:
+    """The log as means over `every` seconds, in UTC. The flow is that of `loop`, or else of the first loop."""
+    table = means_of(cycle_rows(log, None, None, loop), every)
+    if not len(table):
+        raise InputError(_("{file} holds no cycles yet.", file=log.name))
     if loop is not None and _advice_header(loop) not in table:
         loops = Names(description(log)).typed_loops
         raise InputError(_("There is no loop {name!r}. The loops are: {names}.", name=loop, names=loops))
