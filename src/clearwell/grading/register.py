@@ -11,7 +11,7 @@ from clearwell.messages import _, listed
 from clearwell.output import PathLike
 from clearwell.tables import read
 from clearwell.tables.grid import row_place
-from clearwell.tables.settings_files import STATION_HEADERS, UPSTREAM_HEADERS, read_settings
+from clearwell.tables.settings_files import COORDINATE_HEADERS, STATION_HEADERS, UPSTREAM_HEADERS, read_settings
 from clearwell.tables.sources import file_name
 from clearwell.water.spelling import squash
 from clearwell.water.standards import Standard
@@ -32,7 +32,7 @@ def is_register(path: PathLike) -> bool:
     if not file.is_file() or file.stat().st_size > _MOST_BYTES:
         return False
     try:
-        table = read_settings(path, _HEADERS | {"upstream": UPSTREAM_HEADERS})[1].drop_duplicates()
+        table = read_settings(path, _HEADERS | {"upstream": UPSTREAM_HEADERS} | COORDINATE_HEADERS)[1].drop_duplicates()
     except InputError:
         return False
     describes_stations = table.drop(columns="station").ne("").any(axis=None)

@@ -43,6 +43,7 @@ class Part:
     yearless: str | None = None  # the header of dates that have no year
     kept: np.ndarray | None = None  # which of the block's rows are the table's, if not all
     offset: float | None = None  # hours ahead of UTC, where the file gives one for all rows
+    offsets: pd.Series | None = None  # by row, where it gives any
     stray_rows: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     unread_until: pd.Timestamp | None = None  # the latest time among the rows that were dropped
     rejected: pd.DataFrame | None = None  # a long table's rejected results, as a table like `table`
@@ -130,6 +131,7 @@ def read_block(block: Block, options: ReadOptions, account: Account, order: str 
         keep = _rows_with_samples(block, table, columns.has_reading, account)
     if found is not None:
         part.date_orders, part.offset = times.orders, times.only_offset
+        part.offsets = None if times.offsets is None else pd.Series(times.offsets, table.index)
         if times.values is None and found.used:
             part.yearless = block.headers[found.day_columns[-1]] if found.day_columns else block.name
         elif times.values is not None and (undated := keep & times.values.isna().to_numpy()).any():

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from clearwell import progress
@@ -107,6 +108,7 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool, flags_doubts: bool =
         samples.date_order = orders.pop()
     if len(offsets := {part.offset for part in parts}) == 1:
         samples.utc_offset = offsets.pop()
+    row_offsets = _row_offsets(parts, table) if samples.utc_offset is None else None
     unread = [part.unread_until for part in parts if part.unread_until and part.unread_until.tz == table["time"].dt.tz]
     samples.unread_until = max(unread, default=None)
     if flags_doubts:
@@ -119,9 +121,19 @@ def _read(data: Any, options: ReadOptions, keep_rows: bool, flags_doubts: bool =
         samples.table = table.set_axis(data.index if len(table) == len(data) else data.index[table.index])
     else:
         samples.table = table.reset_index(drop=True)
+    if row_offsets is not None:
+        samples.row_offsets = pd.Series(row_offsets, samples.table.index)
     samples.cells, samples.left_out = account.closed()
     _add_closing_notes(samples, account)
     return samples
+
+
+def _row_offsets(parts: list[Part], table: pd.DataFrame) -> np.ndarray | None:
+    """Rows that were joined from several sheets or files have lost theirs."""
+    stated = [part.offsets for part in parts if part.offsets is not None and part.offsets.notna().any()]
+    if not stated:
+        return None
+    return stated[0].reindex(table.index).to_numpy() if len(parts) == 1 else np.full(len(table), np.nan)
 
 
 def _file_blocks(path: str | os.PathLike[str], options: ReadOptions, account: Account) -> list[Block]:

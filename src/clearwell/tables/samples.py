@@ -57,9 +57,9 @@ class Samples(Result):
     date_order: str | None = None  # of dates such as 25/03/2024, where they settled it
     is_long: bool = False  # its indicators came from rows, as in an export of one value a row
     unread_until: pd.Timestamp | None = None  # the latest time of a row that was dropped, as for having no reading
-    utc_offset: float | None = (
-        None  # hours, of times that carry no zone, where the file or `timezone` gives one for all
-    )
+    # In hours, for times that carry no zone, where the file or `timezone` gives one: for all rows, or else by row.
+    utc_offset: float | None = None
+    row_offsets: pd.Series | None = None  # NaN where it is not known
 
     @property
     def readings(self) -> list[str]:

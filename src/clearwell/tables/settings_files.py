@@ -23,6 +23,10 @@ from clearwell.water.units import Conversion
 
 STATION_HEADERS = ("name", "station name", "site", "断面名称", "点位名称", "站点名称", "断面", "站点", "名称")
 UPSTREAM_HEADERS = ("upstream station", "upstream stations", "上游", "上游断面", "上游站点", "上游点位")
+COORDINATE_HEADERS = {
+    "longitude": ("lon", "lng", "long", "经度", "东经", "经度(°)", "经度(度)"),
+    "latitude": ("lat", "纬度", "北纬", "纬度(°)", "纬度(度)"),
+}
 _LIMIT_HEADERS = {
     "indicator": ("key", "parameter", "variable", "item", "name", "指标", "项目"),
     "min": ("minimum", "lower", "lower limit", "下限"),
