@@ -1,0 +1,1 @@
+"""The archive, rules, rounds and notices: the one place that combines jobs."""

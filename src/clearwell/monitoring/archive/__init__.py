@@ -1,0 +1,1 @@
+"""Every reading that has arrived, with its earlier values."""

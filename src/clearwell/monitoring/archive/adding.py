@@ -1,0 +1,148 @@
+"""Taking readings into the archive. None is added twice, and a value that is replaced stays among the earlier ones."""
+
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwell.messages import _, ngettext
+from clearwell.monitoring.archive import repeats
+from clearwell.monitoring.archive.intake import Intake
+from clearwell.monitoring.clock import is_zoned
+from clearwell.monitoring.database import Db, call_for_round, one
+from clearwell.tables import Samples
+
+_SAME_SLOT = "{0}.series = {1}.series AND {0}.time = {1}.time"
+# A unit's conversion, or a file of 32-bit numbers, moves a value by less than this.
+_SAME_VALUE = (
+    "{0}.flag IS {1}.flag AND ({0}.value IS {1}.value "
+    "OR typeof({0}.value) = 'real' AND abs({0}.value - {1}.value) <= 1e-7 * abs({0}.value))"
+)
+
+
+class Origin(NamedTuple):
+    """Where an import came from."""
+
+    name: str
+    source: str = ""
+    by: str = ""
+    is_by_hand: bool = False
+    repeats_itself: bool = False  # it is asked for the same rows again and again, so a mere repeat is not recorded
+
+
+@dataclass(frozen=True)
+class Imported:
+    number: int | None
+    new: int
+    changed: int
+    repeated: int
+    last: int | None
+    notes: list[str]
+
+
+def add(db: Db, samples: Samples, origin: Origin, station: str | None = None) -> Imported:
+    intake = Intake.of(db, samples, station)
+    db.execute(
+        "CREATE TEMP TABLE incoming (series INTEGER, time INTEGER, turn INTEGER, value, flag TEXT, is_weak INTEGER, "
+        "PRIMARY KEY (series, time, turn)) WITHOUT ROWID"
+    )
+    db.executemany("INSERT INTO incoming VALUES (?, ?, ?, ?, nullif(?, ''), ?)", intake.rows())
+    total, first, last = db.execute("SELECT count(*), min(time), max(time) FROM incoming").fetchone()
+    _compare(db, origin)
+    counts = dict.fromkeys(("changed", "repeated", "weak", "outdated"), 0)
+    counts |= dict(db.execute("SELECT outcome, sum(count) FROM met GROUP BY outcome").fetchall())
+    new, changed = total - sum(counts.values()), counts["changed"]
+    repeated, number = total - new - changed + intake.copies, None
+    if new or changed or (total and not origin.repeats_itself):
+        keys = np.fromiter(map(tuple, db.execute("SELECT series, time FROM met WHERE outcome = 'repeated'")), "i8,i8")
+        number = one(
+            db,
+            "INSERT INTO imports (wall, source, name, by, is_zoned, first, last, new, changed, repeated, repeats) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            *(time.time(), origin.source, origin.name, origin.by, is_zoned(samples), first, last),
+            *(new, changed, repeated, repeats.packed(repeats.keys_of(keys["f0"], keys["f1"]))),
+        )
+    if new or changed:
+        _take(db, number)
+    for table in ("incoming", "met"):
+        db.execute(f"DROP TABLE {table}")
+    return Imported(number, new, changed, repeated, last, intake.notes + _notes(counts["weak"], counts["outdated"]))
+
+
+def _compare(db: Db, origin: Origin) -> None:
+    """Fill `met` with what becomes of each time at which the archive has a reading already."""
+    db.execute(
+        "CREATE TEMP TABLE met (series INTEGER, time INTEGER, count INTEGER, outcome TEXT, "
+        "PRIMARY KEY (series, time)) WITHOUT ROWID"
+    )
+    in_slot, is_same = _SAME_SLOT.format("r", "i"), _SAME_VALUE.format("r", "i")
+    db.execute(
+        f"""
+        INSERT INTO met
+        SELECT series, time, count(*),
+            CASE WHEN min(is_known) THEN 'repeated' WHEN min(is_known OR is_weak) THEN 'weak' ELSE 'changed' END
+        FROM (
+            SELECT series, time, is_weak, EXISTS (SELECT 1 FROM readings r WHERE {in_slot} AND {is_same}) AS is_known
+            FROM incoming i WHERE EXISTS (SELECT 1 FROM readings r WHERE {in_slot})
+        )
+        GROUP BY series, time
+        """
+    )
+    if origin.is_by_hand:
+        return
+    # A source that still holds a value which was corrected from elsewhere must not bring it back.
+    db.execute(
+        f"""
+        UPDATE met SET outcome = 'outdated'
+        WHERE outcome = 'changed'
+        AND NOT EXISTS (
+            SELECT 1 FROM readings r JOIN imports ON imports.id = r.import
+            WHERE {_SAME_SLOT.format("r", "met")} AND source = :source AND name = :name
+        )
+        AND NOT EXISTS (
+            SELECT 1 FROM incoming i WHERE {_SAME_SLOT.format("i", "met")}
+            AND NOT EXISTS (SELECT 1 FROM earlier r WHERE {in_slot} AND {is_same} AND replaced_by IS NOT NULL)
+        )
+        """,
+        origin._asdict(),
+    )
+
+
+def _take(db: Db, number: int | None) -> None:
+    replaced = "(series, time) IN (SELECT series, time FROM met WHERE outcome = 'changed')"
+    db.execute(f"INSERT INTO earlier SELECT *, ? FROM readings WHERE {replaced}", (number,))
+    db.execute(f"DELETE FROM readings WHERE {replaced}")
+    db.execute("DELETE FROM incoming WHERE (series, time) IN (SELECT series, time FROM met WHERE outcome != 'changed')")
+    db.execute("INSERT INTO readings SELECT series, time, turn, value, flag, ? FROM incoming", (number,))
+    db.execute(
+        """
+        UPDATE places SET
+            revision = revision + 1, brought = span.last, newest = max(coalesce(newest, span.last), span.last),
+            changed_from = min(coalesce(changed_from, span.first), span.first)
+        FROM (
+            SELECT place, min(first) AS first, max(last) AS last
+            FROM (SELECT series, min(time) AS first, max(time) AS last FROM incoming GROUP BY series) AS own
+            JOIN series ON series.id = own.series GROUP BY place
+        ) AS span
+        WHERE span.place = places.id
+        """
+    )
+    call_for_round(db)
+
+
+def _notes(weak: int, outdated: int) -> list[str]:
+    notes = []
+    if weak:
+        notes.append(
+            _("Cells with no usable value or a doubtful date did not replace the archive's readings: {n:,}.", n=weak)
+        )
+    if outdated:
+        notes.append(
+            ngettext(
+                "{n} value has been corrected since, and the correction stands.",
+                "{n} values have been corrected since, and the corrections stand.",
+                outdated,
+            )
+        )
+    return notes
