@@ -1,0 +1,1 @@
+"""How each place stands, from its readings. Nothing here writes."""
