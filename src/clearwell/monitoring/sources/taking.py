@@ -1,0 +1,81 @@
+"""A source as it is kept, and taking one of its tables into the archive."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from clearwell.errors import InputError
+from clearwell.learning.rereading import KeptCorrections
+from clearwell.messages import _
+from clearwell.monitoring.archive.adding import Imported, Origin, add
+from clearwell.monitoring.database import Database, Db, Row
+from clearwell.monitoring.sources.layouts import Layout
+from clearwell.monitoring.words import RefusedError, stored
+from clearwell.tables import Data, ReadOptions, Samples
+
+
+class ChangedError(InputError):
+    def __init__(self, message: str, layout: Layout) -> None:
+        super().__init__(message)
+        self.layout = layout
+
+
+@dataclass(frozen=True)
+class KeptSource:
+    """`corrections` are what a person gave, and the order of dates once a table has proved it."""
+
+    name: str
+    kind: str
+    options: dict[str, Any]
+    secret: str | None
+    corrections: ReadOptions
+    position: int | None  # how far it has been read
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        corrections = ReadOptions(**json.loads(row["corrections"]))
+        return cls(row["name"], row["kind"], json.loads(row["options"]), row["secret"], corrections, row["position"])
+
+    def refreshed(self, database: Database) -> Self:
+        with database.reading() as db:
+            row = db.execute("SELECT * FROM sources WHERE name = ?", (self.name,)).fetchone()
+        return self.of(row) if row else self
+
+    def read(self, data: Data, given: ReadOptions | None = None) -> Samples:
+        """A correction of a column that this table lacks is no fault, and a table that proves its dates is believed."""
+        own, given = self.corrections, given or ReadOptions()
+        remembered = KeptCorrections(**{name: getattr(own, name) for name in KeptCorrections.model_fields})
+        return remembered.read(data, replace(given, year=given.year or own.year, sheet=given.sheet or own.sheet))
+
+    def take(
+        self, db: Db, samples: Samples, origin: Origin, station: str | None, *, is_first: bool, is_long: bool = False
+    ) -> Imported:
+        """What a source holds when it is first read sets its layouts."""
+        layout, known = Layout.of(samples, is_long), layouts_of(db, self.name)
+        if not layout.is_among(known):
+            if known and not is_first:
+                text = _("{file} has other columns or units than before.", file=samples.source)
+                raise ChangedError(f"{text} {layout.change_text(known)}", layout)
+            keep_layouts(db, self.name, [*known, layout])
+        imported = add(db, samples, origin, station)
+        if samples.date_order and not self.corrections.date_order:
+            db.execute(
+                "UPDATE sources SET corrections = json_set(corrections, '$.date_order', ?) WHERE name = ?",
+                (samples.date_order, self.name),
+            )
+        return imported
+
+
+def layouts_of(db: Db, name: str) -> list[Layout]:
+    row = db.execute("SELECT layouts FROM sources WHERE name = ?", (name,)).fetchone()
+    return [Layout(*fields) for fields in json.loads(row[0])] if row else []
+
+
+def keep_layouts(db: Db, name: str, layouts: list[Layout]) -> None:
+    db.execute("UPDATE sources SET layouts = ? WHERE name = ?", (json.dumps(layouts), name))
+
+
+def set_aside(db: Db, source: str, name: str, stamp: str, refusal: RefusedError) -> None:
+    cause = refusal.__cause__
+    layout = json.dumps(cause.layout) if isinstance(cause, ChangedError) else None
+    db.execute("REPLACE INTO source_files VALUES (?, ?, ?, ?, ?)", (source, name, stamp, stored(refusal.words), layout))
