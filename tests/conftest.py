@@ -1,6 +1,12 @@
+import email
+import email.policy
 import os
 import re
 import shutil
+import socket
+import subprocess
+import tempfile
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
@@ -10,6 +16,9 @@ os.environ["CLEARWELL_LANG"] = "en"
 if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has one core, on which a library's threads would only spin
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+Letter = namedtuple("Letter", ["to", "subject", "body"])
 
 
 def unavailable(reason):
@@ -80,3 +89,70 @@ def page(browser):
     yield page
     page.close()
     assert not faults
+
+
+@pytest.fixture
+def mail():
+    """A real SMTP server on loopback, which can be stopped and started again."""
+    from aiosmtpd.controller import Controller
+    from aiosmtpd.smtp import AuthResult
+
+    class Mail:
+        password = "p@ss w0rd/&#%41+"
+
+        def __init__(self):
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                self.port = probe.getsockname()[1]
+            self.messages, self.logins, self._server = [], [], None
+
+        async def handle_DATA(self, _server, _session, envelope):
+            message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+            self.messages.append(Letter(envelope.rcpt_tos, message["subject"], message.get_body().get_content()))
+            return "250 OK"
+
+        def _signs_in(self, _server, _session, _envelope, _mechanism, given):
+            self.logins.append((given.login.decode(), given.password.decode()))
+            return AuthResult(success=given.password != b"wrong", handled=False)
+
+        def start(self):
+            self._server = Controller(
+                self, "127.0.0.1", self.port, authenticator=self._signs_in, auth_require_tls=False
+            )
+            self._server.start()
+
+        def stop(self):
+            if self._server:
+                self._server.stop()
+            self._server = None
+
+        def serve(self, monitor, **options):
+            monitor.set_mail_server("127.0.0.1", sender="cw@example.org", security="none", port=self.port, **options)
+
+    server = Mail()
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """The address of a real PostgreSQL server on loopback. It does not run as root."""
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if found is None:
+        unavailable("needs PostgreSQL's initdb")
+    user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text("s3cret-word", encoding="utf-8")
+        if user:
+            shutil.chown(folder, user)
+
+        def call(program, *arguments):
+            command = [Path(found).resolve().with_name(program), "-D", Path(folder, "db"), *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        call("initdb", "-U", "lims", "-A", "password", "--pwfile", "password", "-E", "UTF8", "--no-locale", "--no-sync")
+        call("pg_ctl", "-w", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -c unix_socket_directories=", "start")
+        yield f"postgresql+psycopg://lims:s3cret-word@127.0.0.1:{port}/postgres"
+        call("pg_ctl", "-m", "immediate", "stop")

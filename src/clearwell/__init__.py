@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from clearwell.forecasting import backtest, forecast
     from clearwell.grading import grade
     from clearwell.learning.fitting import fit
+    from clearwell.monitoring.monitor import Monitor
     from clearwell.planning import plan
     from clearwell.reports import plot, report, write
     from clearwell.tables import Samples, read
 
 __all__ = [
     "InputError",
+    "Monitor",
     "Samples",
     "backtest",
     "detect",
@@ -47,6 +49,7 @@ _public = on_first_use(
         "grading": ("grade",),
         "forecasting": ("backtest", "forecast"),
         "detecting": ("detect",),
+        "monitoring.monitor": ("Monitor",),
         "reports": ("plot", "report", "write"),
     },
 )
