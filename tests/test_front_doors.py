@@ -18,6 +18,7 @@ from clearwell.examples.papers import EXPERIMENTS
 from clearwell.jobs import jobs
 from clearwell.learning.description import PUBLISHED
 from clearwell.learning.recipes import RECIPES
+from clearwell.monitoring.description import DESCRIBED
 from clearwell.parameters import mentions, parameter
 from clearwell.reports.wording import in_titles
 from clearwell.tables.description import STANDARDS, Corrections
@@ -204,7 +205,7 @@ def test_every_parameter_that_a_message_names_has_a_title():
 
     named = {mention.name for message in messages_in_source() for mention in mentions("".join(message))}
     assert len(named) > 20
-    assert {name for name in named if in_titles(parameter(name)) == parameter(name)} <= {"by"}
+    assert {name for name in named if in_titles(parameter(name), *DESCRIBED) == parameter(name)} <= {"by"}
 
 
 @pytest.mark.parametrize(

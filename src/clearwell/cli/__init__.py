@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from clearwell.cli import demo, operating, serving
+from clearwell.cli import demo, monitoring, operating, serving
 from clearwell.cli.job_commands import command_for
 from clearwell.cli.shared import in_flags, option
 from clearwell.errors import InputError
@@ -43,6 +43,7 @@ def command_line() -> Any:
         groups[group].command(name, help=job.question)(command_for(job))
     dose.add_typer(operating.commands)
     app.add_typer(dose, name="dose")
+    app.add_typer(monitoring.commands, name="monitor")
     app.add_typer(demo.commands)
     app.add_typer(serving.commands)
     return _with_translated_help(typer.main.get_command(app))

@@ -1,5 +1,6 @@
 """What the commands share: their words for parameters, progress, and showing and writing a result."""
 
+import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,9 +17,12 @@ from clearwell.descriptions import Parameter
 from clearwell.errors import InputError
 from clearwell.jobs import parameters_named
 from clearwell.messages import N_, _
+from clearwell.monitoring import schema
+from clearwell.monitoring.description import DESCRIBED
 from clearwell.parameters import Mention, reworded
 
 if TYPE_CHECKING:
+    from clearwell.monitoring.monitor import Monitor
     from clearwell.results import Result
 
 
@@ -50,7 +54,8 @@ def in_flags(text: str) -> str:
 
 
 def _as_typed(mention: Mention) -> str:
-    flags = [flag_of(item) for item in parameters_named(mention.name)]
+    of_monitor = [item for owner in DESCRIBED for item in owner.parameters() if item.keyword == mention.name]
+    flags = [flag_of(item) for item in parameters_named(mention.name) or of_monitor]
     flag = min(flags, key=str.isupper, default=_plain_flag(mention.name))  # one job's argument is another's flag
     if mention.value is None:
         return flag
@@ -84,6 +89,14 @@ def require_outputs(out: Sequence[Path], save: Path | None, inputs: Iterable[Pat
         require_model_path(save)
     elif save:  # a folder of models
         require_writable(save.parent / "model.json")
+
+
+def open_monitor(folder: Path, *, creates: bool = False) -> "Monitor":
+    from clearwell.monitoring.monitor import Monitor
+
+    if not creates and not any(os.path.isfile(folder / name) for name in (schema.FILE, "clearwell.sqlite")):  # noqa: PTH113
+        raise InputError(_("There is no monitor in the folder {path}. Check its name.", path=folder))
+    return Monitor(folder)
 
 
 def write_all(result: "Result", out: Iterable[Path]) -> None:
