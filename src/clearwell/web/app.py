@@ -18,14 +18,16 @@ from starlette.exceptions import HTTPException
 
 from clearwell.errors import InputError
 from clearwell.messages import _
+from clearwell.monitoring.database import StorageError
 from clearwell.reports.page import scripts, styles
-from clearwell.web import api, console, file_pages, job_pages, reviewing, signing_in
+from clearwell.web import api, console, file_pages, job_pages, reviewing, setup_pages, signing_in, site_api, site_pages
 from clearwell.web.accounts import Accounts
 from clearwell.web.guard import guard, is_loopback, refusal, require_token
 from clearwell.web.rights import ForbiddenError
 from clearwell.web.runner import Runner
 from clearwell.web.site import Site
 from clearwell.web.store import MissingError, Store
+from clearwell.web.watchman import Watchman
 
 
 @cache
@@ -33,16 +35,22 @@ def _static_files() -> dict[str, tuple[str, str]]:
     def own(name: str) -> str:
         return files("clearwell.web").joinpath("static", name).read_text(encoding="utf-8")
 
-    own_scripts = [own(name) for name in ("app.js", "patch.js", "trends.js", "review.js", "console.js")]
+    own_scripts = [own(name) for name in ("app.js", "patch.js", "trends.js", "review.js", "console.js", "site.js")]
     return {
         "plotly.js": (get_plotlyjs(), "text/javascript"),
         "app.js": ("\n".join([scripts(), *own_scripts]), "text/javascript"),
-        "app.css": (styles() + own("app.css") + own("console.css"), "text/css"),
+        "app.css": (styles() + own("app.css") + own("console.css") + own("site.css"), "text/css"),
     }
 
 
 def create_app(
-    data: Path, *, host: str = "127.0.0.1", allow_host: Sequence[str] = (), plant: Path | None = None
+    data: Path,
+    *,
+    host: str = "127.0.0.1",
+    allow_host: Sequence[str] = (),
+    plant: Path | None = None,
+    every: float = 30,
+    scheduler: str | None = None,
 ) -> FastAPI:
     store, is_shared = Store(data), not is_loopback(host) or bool(allow_host)
     names = {name.lower() for name in (*allow_host, *([socket.gethostname(), host] if is_shared else []))}
@@ -55,8 +63,11 @@ def create_app(
     @asynccontextmanager
     async def running(_app: FastAPI) -> AsyncIterator[None]:
         store.run("DELETE FROM surveys")  # an upgrade may read the files differently
+        watchman = Watchman(store.folder, every, scheduler)
         site.runner.start()
+        watchman.start()
         yield
+        watchman.stop()
         site.runner.stop()
 
     # The interactive API pages are off, since they load scripts from another host.
@@ -68,8 +79,9 @@ def create_app(
         app.state.commands = Commands(plant)
     app.middleware("http")(guard)
     app.include_router(api.routes)
-    for routes in (file_pages.routes, job_pages.routes, signing_in.routes, console.routes, reviewing.routes):
-        app.include_router(routes, include_in_schema=False, dependencies=[Depends(require_token)])
+    app.include_router(site_api.routes)
+    for pages in (file_pages, job_pages, signing_in, console, reviewing, site_pages, setup_pages):
+        app.include_router(pages.routes, include_in_schema=False, dependencies=[Depends(require_token)])
 
     @app.get("/static/{name}", include_in_schema=False)
     def static(name: str) -> Response:
@@ -80,7 +92,9 @@ def create_app(
 
     @app.exception_handler(InputError)
     def bad_input(request: Request, error: InputError) -> Response:
-        return refusal(request, {MissingError: 404, ForbiddenError: 403}.get(type(error), 400), str(error))
+        return refusal(
+            request, {MissingError: 404, ForbiddenError: 403, StorageError: 503}.get(type(error), 400), str(error)
+        )
 
     @app.exception_handler(HTTPException)
     def no_page(request: Request, error: HTTPException) -> Response:

@@ -12,13 +12,21 @@ from clearwell.tables.description import Corrections
 from clearwell.web.correcting import CorrectionForm, corrections_from
 from clearwell.web.forms import Form
 from clearwell.web.site import Site, Text, TheForm, TheSite, TheVisitor, go_to, inventory_of, render
+from clearwell.web.site_pages import Page, overview
 from clearwell.web.surveys import add_upload, survey_of
+from clearwell.web.watchman import is_monitored
 
 routes = APIRouter()
 
 
 @routes.get("/")
-def home(request: Request) -> Response:
+def home(request: Request, site: TheSite, q: str = "", state: str = "", page: Page = 1) -> Response:
+    """The site at a glance, once there is one."""
+    return overview(request, site, q, state, page) if is_monitored(site.store.folder) else files_page(request)
+
+
+@routes.get("/files")
+def files_page(request: Request) -> Response:
     return render(request, "home.html", inventory=inventory_of(request))
 
 
@@ -30,7 +38,7 @@ def upload(request: Request, site: TheSite, visitor: TheVisitor, file: UploadFil
         return go_to(f"/files/{add_upload(site.store, file.filename, file.file, visitor.name)}")
     except InputError as error:
         refusal = _("That file was not kept. {reason}", reason=error)
-        return render(request, "home.html", 400, inventory=inventory_of(request), error=refusal, here="/")
+        return render(request, "home.html", 400, inventory=inventory_of(request), error=refusal, here="/files")
 
 
 @routes.post("/example")
@@ -76,4 +84,4 @@ def correct_reading(request: Request, site: TheSite, key: str, form: TheForm) ->
 def delete_file(site: TheSite, visitor: TheVisitor, key: str) -> Response:
     visitor.require_right_to_delete(site.store.file(key), site.store)
     site.store.delete_file(key)
-    return go_to("/")
+    return go_to("/files")

@@ -13,6 +13,8 @@ from fastapi.responses import JSONResponse
 
 from clearwell.errors import InputError
 from clearwell.messages import LANGUAGES, _, language, speaking
+from clearwell.monitoring.database import StorageError
+from clearwell.monitoring.sources.registry import source_with_token
 from clearwell.web.rights import AT_THE_KEYBOARD, STRANGER, ForbiddenError, Visitor
 from clearwell.web.site import MAX_UPLOAD_BYTES, Site, address_of_page, go_to, render
 
@@ -26,7 +28,8 @@ _HEADERS = {
 }
 _OPEN_TO_ALL = ("/login", "/logout", "/language", "/static/")
 _FOR_PROGRAMS = ("/api/", "/openapi")
-_MAX_FORM_BYTES = 1_000_000
+READINGS = "/api/readings"
+_MAX_FORM_BYTES, _MAX_READINGS_BYTES = 1_000_000, 10_000_000
 
 
 def is_loopback(host: str) -> bool:
@@ -78,6 +81,8 @@ def _language_of(request: Request) -> str:
 
 def _objection(request: Request) -> Response | None:
     site, headers, path = request.app.state.site, request.headers, request.url.path
+    if path == READINGS:
+        return _objection_to_readings(request, site)
     try:
         visitor = request.state.visitor = _visitor(request, site)
     except InputError as error:
@@ -90,11 +95,10 @@ def _objection(request: Request) -> Response | None:
             origin and origin.partition("//")[2] != headers["host"]
         ):
             return refusal(request, 403, _("That request came from another site, and was refused."))
-        most = MAX_UPLOAD_BYTES if path in ("/files", "/api/files") else _MAX_FORM_BYTES
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > most:
-            return refusal(
-                request, 413, _("An upload must state its size, and may be {mb} MB at most.", mb=most // 10**6)
-            )
+        if too_large := _size_refusal(
+            request, MAX_UPLOAD_BYTES if path in ("/files", "/api/files") else _MAX_FORM_BYTES
+        ):
+            return too_large
     if path.startswith(_OPEN_TO_ALL):
         return None
     if visitor is STRANGER:
@@ -102,6 +106,25 @@ def _objection(request: Request) -> Response | None:
     if is_change and not visitor.may_analyse:
         return refusal(request, 403, _("Your account can look, but cannot change anything."))
     return None
+
+
+def _size_refusal(request: Request, most: int) -> Response | None:
+    if "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0)) > most:
+        return refusal(request, 413, _("An upload must state its size, and may be {mb} MB at most.", mb=most // 10**6))
+    return None
+
+
+def _objection_to_readings(request: Request, site: Site) -> Response | None:
+    """A source's token opens this one call, and nothing else does."""
+    scheme, _space, token = request.headers.get("authorization", "").partition(" ")
+    try:
+        with site.monitor.database.reading() as db:
+            request.state.source = source_with_token(db, token.strip()) if scheme.lower() == "bearer" else None
+    except StorageError as error:
+        return refusal(request, 503, str(error))
+    if request.state.source is None:
+        return JSONResponse({"detail": _("The token is missing or wrong.")}, 401, {"WWW-Authenticate": "Bearer"})
+    return _size_refusal(request, _MAX_READINGS_BYTES)
 
 
 def _asking_to_sign_in(request: Request, is_change: bool) -> Response:

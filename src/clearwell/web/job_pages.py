@@ -109,4 +109,4 @@ def cancel_job(site: TheSite, visitor: TheVisitor, key: str) -> Response:
 def delete_job(site: TheSite, visitor: TheVisitor, key: str) -> Response:
     visitor.require_owner(site.store.job(key))
     site.runner.delete(key)
-    return go_to("/")
+    return go_to("/files")

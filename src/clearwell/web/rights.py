@@ -24,10 +24,18 @@ class Visitor:
     def may_command(self) -> bool:
         return "operator" in self.roles
 
+    @property
+    def is_administrator(self) -> bool:
+        return "administrator" in self.roles
+
+    def require_administrator(self) -> None:
+        if not self.is_administrator:
+            raise ForbiddenError(_("Only an administrator may change this."))
+
     def may_delete(self, thing: Row) -> bool:
         """Cancelling and naming a job go with it. What was made before there were accounts has no owner."""
         is_owner = self.name is not None and thing["owner"] == self.name
-        return "administrator" in self.roles or (is_owner and self.may_analyse)
+        return self.is_administrator or (is_owner and self.may_analyse)
 
     def require_owner(self, thing: Row) -> None:
         if not self.may_delete(thing):

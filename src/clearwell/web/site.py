@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,10 +11,13 @@ from fastapi import Depends, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import FormData
 
+from clearwell.descriptions import Job
 from clearwell.listings import number_text
 from clearwell.messages import _, language
+from clearwell.monitoring.description import DESCRIBED
+from clearwell.monitoring.monitor import Monitor
 from clearwell.reports.page import chart_words
-from clearwell.reports.wording import in_titles
+from clearwell.reports.wording import in_titles, meaning_text
 from clearwell.web.accounts import Accounts, role_titles
 from clearwell.web.inventory import Inventory, cards, job_using, kind_title
 from clearwell.web.rights import Visitor
@@ -35,6 +38,11 @@ class Site:
     plant: Path | None
     is_shared: bool
     host_names: frozenset[str]
+
+    @cached_property
+    def monitor(self) -> Monitor:
+        """Its database is made when it is first asked for."""
+        return Monitor(self.store.folder)
 
 
 def _site(request: Request) -> Site:
@@ -64,17 +72,22 @@ def _when(page: jinja2.runtime.Context, seconds: float, layout: str = "%Y-%m-%d 
     return datetime.fromtimestamp(seconds, page["zone"]).strftime(layout)
 
 
+def _in_titles(text: str, job: type[Job] | None = None) -> str:
+    return in_titles(in_titles(text, job), *DESCRIBED)
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("clearwell.web"), autoescape=True, trim_blocks=True)
     environment.globals |= {"_": _, "most_mb": MAX_UPLOAD_BYTES // 10**6, "chart_words": chart_words}
     environment.globals |= {"cards": cards, "job_using": job_using, "kind_title": kind_title}
-    environment.filters |= {"when": _when, "in_titles": in_titles, "role_titles": role_titles}
+    environment.filters |= {"when": _when, "role_titles": role_titles, "meaning": meaning_text}
+    environment.filters["in_titles"] = _in_titles
     environment.filters["number"] = lambda value: number_text(value) if isinstance(value, int | float) else "–"
     return environment
 
 
-def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     common = {"site": _site(request), "language": language(), "token": request.state.token}
     common["visitor"] = request.state.visitor
     common |= {"zone": zone_of(request), "here": address_of_page(request), "has_expired": request.state.has_expired}
@@ -83,6 +96,8 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
 
 def address_of_page(request: Request) -> str:
     """Where to come back to, after signing in or choosing a language."""
+    if here := getattr(request.state, "here", None):  # a form's own address is no page
+        return here
     query = request.url.remove_query_params("lang").query
     return f"{request.url.path}?{query}" if query else request.url.path
 
