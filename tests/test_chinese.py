@@ -204,3 +204,36 @@ def test_every_page_is_all_chinese(files, tmp_path):
         paths.append(f"/jobs/{key}")
     found = {path: foreign_words(visible(client.get(path))) for path in paths}
     assert {path: words for path, words in found.items() if words} == {}
+
+
+def test_the_monitor_is_all_chinese(files, tmp_path):
+    """Though its rounds are run in English."""
+    monitor, table = clearwell.Monitor(tmp_path / "数据"), pd.read_csv(files("浮标"), encoding="utf-8")
+    table = table[::4]
+    table = table[(table["监测时间"] > "2025-06-17") & (table["监测时间"] < "2025-06-20 12:00")]
+    (inbox := tmp_path / "收件").mkdir()
+    table[table["监测时间"] < "2025-06-20"].to_csv(inbox / "一.csv", index=False, encoding="utf-8")
+    monitor.add_source("folder", "浮标", folder=inbox)
+    monitor.watch("氨氮", "3h", limit=0.5, action="请取样。")
+    monitor.update()
+    table.assign(氨氮=table["氨氮"].round(2), 溶解氧="<1").to_csv(inbox / "二.csv", index=False, encoding="utf-8")
+    table.drop(columns="pH").to_csv(inbox / "三.csv", index=False, encoding="utf-8")
+    monitor.set_mail_server("127.0.0.1", sender="cw@example.org", port=9, security="none")
+    monitor.add_recipient("值班", "duty@example.org", language="zh")
+    monitor.update()
+    monitor.update(now="2025-06-22 09:00")
+
+    client = TestClient(create_app(tmp_path / "数据"), "http://127.0.0.1", headers={"accept-language": "zh"})
+    pages = ["", "/stations/1", "/alerts", "/scorecard", "/rules", "/sources", "/archive", "/recipients", "/settings"]
+    texts = [visible(client.get(f"/site{page}")) for page in pages]
+    with speaking("zh"):
+        results = [monitor.update(now="2025-06-22 09:00"), monitor.status(), monitor.alerts(), monitor.forecasts()]
+        results += [monitor.scorecard(), monitor.rules(), monitor.sources(), monitor.imports(), monitor.history()]
+        results += [monitor.recipients(), monitor.notices(), monitor.configure()]
+        texts += [text for result in results for text in texts_for_people(result, tmp_path)]
+    with monitor.database.reading() as db:
+        texts += [text for notice in db.execute("SELECT title, body FROM outbox") for text in notice]
+    as_typed = (
+        rf"{re.escape(str(inbox))}|\w+@example.org|postgresql\+psycopg|https?|SELECT|:since|\{{\w+\}}|STARTTLS|SSL"
+    )
+    assert foreign_words(*(re.sub(as_typed, " ", str(text)) for text in texts)) == set()

@@ -155,3 +155,12 @@ def test_a_backup_made_during_imports_holds_whole_ones(site, tmp_path):
     assert len(copy.forecasts().table) == 3
     with pytest.raises(InputError, match="exists already"):
         site.monitor.backup(tmp_path / "copy0")
+
+
+def test_a_folder_that_cannot_even_be_opened_is_told(waiting, mail, run, monkeypatch):
+    def no_room(db, *_steps):
+        raise sqlite3.OperationalError("disk I/O error")
+
+    monkeypatch.setattr("clearwell.monitoring.database.upgrade", no_room)
+    assert run("monitor", "update", "--data", waiting.monitor.database.folder)[0] == 2
+    assert [letter.subject for letter in mail.messages] == ["The monitor cannot run"]

@@ -132,7 +132,9 @@ def test_a_group_robots_webhook_is_called_as_it_was_pasted_and_a_refusal_is_seen
         monitor.send_test("群")
 
 
-@pytest.mark.parametrize("address", ["duty", "a@example.org, b@example.org", "file:///x", "syslog://", "http://"])
+@pytest.mark.parametrize(
+    "address", ["duty", "a@b.c", "a@example.org, b@example.org", "file:///x", "syslog://", "http://"]
+)
 def test_an_address_that_is_none_is_refused(monitor, address):
     with pytest.raises(InputError, match="neither one email"):
         monitor.add_recipient("Duty", address)

@@ -51,6 +51,20 @@ def test_a_crossing_while_the_monitor_was_off_for_a_week_is_told(site):
     assert site.alerts("limit")["level"].tolist() == ["crossed"]
 
 
+def test_a_crossing_is_told_though_its_sensor_has_died_since(site):
+    site.monitor.add(site.rows([0.8, 1.5, 1.6, *[9999] * 4]))
+    assert site.update().table["state"].tolist() != ["clear"]
+    assert site.alerts("limit")["level"].tolist() == ["crossed"]
+
+
+def test_a_horizon_that_has_passed_is_not_yet_a_silent_station(site_of):
+    site = site_of(step="15min")
+    site.monitor.watch("do", 1, limit=5)
+    site.update()
+    assert "unknown" in site.update(hours=1).table["state"].tolist()
+    assert site.alerts().empty
+
+
 def test_a_round_with_no_time_does_not_call_off_a_silence(site):
     site.update(days=2)
     site.monitor.update()

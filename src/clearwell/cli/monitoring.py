@@ -40,7 +40,7 @@ Command = Callable[..., "Result"]
 
 
 def command(
-    group: typer.Typer, name: str, text: str, *, creates: bool = False, lists: bool = False
+    group: typer.Typer, name: str, text: str, *, creates: bool = False, lists: bool = False, is_round: bool = False
 ) -> Callable[[Command], Command]:
     """The function takes the monitor, then options that are described, then any of its own.
 
@@ -56,7 +56,9 @@ def command(
             own = {item.name: given[item.name] for item in taken if item.name not in owners}
             require_outputs(out or [], None, [])
             with progress_bar():
-                result = function(open_monitor(data, creates=creates), **described, **own)
+                result = function(
+                    _for_round(data) if is_round else open_monitor(data, creates=creates), **described, **own
+                )
                 write_all(result, out or [])
             show(result)
             raise typer.Exit(_exit_status(result) if given.get("fail_on_warning") else 0)
@@ -68,6 +70,18 @@ def command(
         return function
 
     return register
+
+
+def _for_round(folder: Path) -> "Monitor":
+    """Nobody reads a scheduler's output, so a folder that cannot even be opened is told too."""
+    from clearwell.monitoring.database import StorageError
+    from clearwell.monitoring.telling.lifeline import tell_failure
+
+    try:
+        return open_monitor(folder)
+    except StorageError as error:
+        tell_failure(folder, error)
+        raise
 
 
 def _is_described(annotation: Any) -> bool:
@@ -132,7 +146,13 @@ def rules(monitor: "Monitor") -> "Result":
     return monitor.rules()
 
 
-@command(commands, "update", N_("Do one round: read the sources, judge what is new, and tell people."), lists=True)
+@command(
+    commands,
+    "update",
+    N_("Do one round: read the sources, judge what is new, and tell people."),
+    lists=True,
+    is_round=True,
+)
 def update(
     monitor: "Monitor",
     now: Annotated[

@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from clearwell.descriptions import Option
 from clearwell.durations import DAY, Duration
 from clearwell.errors import InputError
 from clearwell.forecasting.request import require_workers
 from clearwell.messages import _, listed, speaking
-from clearwell.monitoring import rules, settings, tabulating
+from clearwell.monitoring import overview, rules, settings, tabulating
 from clearwell.monitoring.archive import adding, undoing
 from clearwell.monitoring.archive.catalogue import stations_in, stations_named
 from clearwell.monitoring.archive.choosing import chosen
@@ -21,15 +22,16 @@ from clearwell.monitoring.clock import SiteClock
 from clearwell.monitoring.database import Database, StorageError, call_for_round, one
 from clearwell.monitoring.description import SOURCES, MailServer, Recipient, Rule, Silence
 from clearwell.monitoring.results import Summary
-from clearwell.monitoring.service import failure_words
 from clearwell.monitoring.sources import registry
 from clearwell.monitoring.sources.polling import read_source
 from clearwell.monitoring.status import present
 from clearwell.monitoring.telling import alerts, channels, maintenance, notices, recipients
-from clearwell.monitoring.telling.outbox import Lifeline, deliver
+from clearwell.monitoring.telling.lifeline import tell_failure
+from clearwell.monitoring.telling.outbox import deliver
 from clearwell.monitoring.updating import update
 from clearwell.monitoring.words import said
 from clearwell.output import PathLike
+from clearwell.reports.wording import value_text
 from clearwell.tables import Data, ReadOptions, Samples, read
 from clearwell.tables.selection import Names, as_names
 
@@ -182,14 +184,13 @@ class Monitor:
         Readings are old against `now`: a time, "now" for the clock, or by default the newest reading.
         """
         require_workers(workers, scheduler)
-        lifeline = Lifeline(self.database)
         try:
             done = update(self.database, now, workers, scheduler, trains=train)
         except StorageError as error:
-            lifeline.tell(failure_words(error))
+            tell_failure(self.database.folder, error)
             raise
         with self.database.reading() as db:
-            result = tabulating.outlooks(db)
+            result = overview.outlooks(db)
         read_now = tabulating.of_imports(done.reading.imports)
         counts = {name: getattr(done, name) for name in ("judged", "trained", "failed", "raised", "cleared", "sent")}
         result.totals = {**result.facts, **read_now.facts, **counts}
@@ -205,7 +206,7 @@ class Monitor:
     def status(self) -> Summary:
         """A row for each station, as the last round left it."""
         with self.database.reading() as db:
-            return tabulating.stations(db)
+            return overview.stations(db)
 
     def forecasts(
         self, *, station: Names | None = None, target: str | None = None, since: Any = None, until: Any = None
@@ -330,7 +331,8 @@ class Monitor:
                 registry.try_all_again(db)
             now = settings.settings_of(db)
         rows = [
-            {"name": _(item.option.title), "value": str(getattr(now, item.name) or "")} for item in now.parameters()
+            {"name": _(item.option.title), "value": _setting_text(item.option, getattr(now, item.name))}
+            for item in now.parameters()
         ]
         return Summary(_("Settings"), _("The monitor's settings."), pd.DataFrame(rows), now.model_dump())
 
@@ -341,3 +343,7 @@ class Monitor:
             "The backup is in {path}. It has no passwords or webhooks: enter those again after a restore.", path=folder
         )
         return Summary(_("Backup"), text)
+
+
+def _setting_text(option: Option, value: Any) -> str:
+    return "" if value is None else value_text(option, value)

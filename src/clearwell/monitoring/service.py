@@ -7,40 +7,32 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from clearwell.file_faults import fault_reason
-from clearwell.messages import _
 from clearwell.monitoring.database import Database, StorageError, kept
-from clearwell.monitoring.telling.outbox import Lifeline
+from clearwell.monitoring.telling.lifeline import tell_failure
 from clearwell.monitoring.training import train_due
 from clearwell.monitoring.updating import update
-from clearwell.monitoring.words import RefusedError, Words, contained, unexpected, worded
+from clearwell.monitoring.words import RefusedError, contained
 
 _LOOK_SECONDS, _FAILURE_SECONDS = 0.5, 10
 _TELL_AGAIN = 6 * 3600
 _log = logging.getLogger(__name__)
 
 
-def failure_words(error: Exception) -> Words:
-    if isinstance(error, StorageError) and isinstance(cause := error.__cause__, Exception):
-        return worded(lambda: _("Its data folder cannot be written: {reason}.", reason=fault_reason(cause)))  # type: ignore[arg-type]
-    return unexpected(error)
-
-
 def keep_judging(folder: Path, every: float) -> None:
     """A round every so many seconds, and at once when something calls for one."""
-    lifeline, told_at, failures = None, None, 0
+    told_at, failures = None, 0
     while True:
         try:
             database = Database(folder)
-            lifeline, calls = Lifeline(database), _calls(database)
+            calls = _calls(database)
             update(database, "now", None, None, trains=False, is_eager=False)
             told_at, failures = None, 0
             _wait(every, lambda database=database, calls=calls: _calls(database) != calls)  # type: ignore[misc]
         except Exception as error:  # a full disk or a locked file passes, and the monitor must outlast it
             _log.error("The monitor will try again: %s", error, exc_info=not isinstance(error, StorageError))
             failures += 1
-            if lifeline and failures > 1 and (told_at is None or time.monotonic() - told_at > _TELL_AGAIN):
-                told_at = time.monotonic() if lifeline.tell(failure_words(error)) else None
+            if failures > 1 and (told_at is None or time.monotonic() - told_at > _TELL_AGAIN):
+                told_at = time.monotonic() if tell_failure(folder, error) else None
             time.sleep(_FAILURE_SECONDS)
 
 

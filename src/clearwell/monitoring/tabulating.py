@@ -6,10 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from clearwell.forecasting.alerts import reason_names, state_names
 from clearwell.forecasting.results import Skill
-from clearwell.forecasting.states import STATES
-from clearwell.listings import Heading, coded
+from clearwell.listings import Heading
 from clearwell.messages import _, listed, ngettext
 from clearwell.monitoring.archive.adding import Imported
 from clearwell.monitoring.archive.extracts import Archive, Place
@@ -19,13 +17,11 @@ from clearwell.monitoring.description import Rule
 from clearwell.monitoring.results import Summary, table_of
 from clearwell.monitoring.rules import rules_in
 from clearwell.monitoring.sources.polling import trouble_text, troubles_of
-from clearwell.monitoring.status import Status
 from clearwell.monitoring.telling.notices import ALERTS
-from clearwell.monitoring.telling.recipients import addressees, has_recipients
+from clearwell.monitoring.telling.recipients import addressees
 from clearwell.monitoring.telling.wording import headline_of
 from clearwell.monitoring.track import tracks
 from clearwell.monitoring.words import said
-from clearwell.water.headings import indicator_name
 
 _MOST_LINES, _MOST_ROWS = 20, 100_000
 
@@ -170,12 +166,12 @@ def alerts(db: Db, stations: Sequence[str], only_open: bool) -> Summary:
     table = table_of(rows, [*brief, "acknowledged", "comment", "source", "text"], SiteClock.of(db))
     standing = [row for row in found if row["cleared"] is None]
     text = _("Alerts: {n:,}, of which {open:,} are open.", n=len(rows), open=len(standing))
-    return Summary(_("Alerts"), text, table, {"open": len(standing)}, _alert_lines(standing), brief=brief)
+    return Summary(_("Alerts"), text, table, {"open": len(standing)}, alert_lines(standing), brief=brief)
 
 
-def _alert_lines(standing: Sequence) -> list[str]:
+def alert_lines(standing: Sequence) -> list[str]:
     lines = [
-        f"{_('No. {number}. {alert}', number=alert['id'], alert=headline_of(alert))}{_('.')} {said(alert['words'])}"
+        _("No. {number}. {alert}", number=alert["id"], alert=headline_of(alert)) + _(".") + " " + said(alert["words"])
         for alert in standing[:_MOST_LINES]
     ]
     if len(standing) > _MOST_LINES:
@@ -223,89 +219,3 @@ def scorecard(archive: Archive, places: Sequence[Place], target: str | None, fir
         **facts,
     )
     return Summary(_("Scorecard"), text, table, facts, own_headings={"told": Heading(_("Told beforehand"))})
-
-
-def status_text(status: Status) -> str:
-    if status.judged_at is None:
-        return _("The monitor has not run yet.")
-    counts = status.counts
-    states = listed(f"{state_names()[state]} {counts[state]:,}" for state in STATES if counts[state])
-    return _(
-        "Stations at {time}: {states}. Open alerts: {n:,}.",
-        time=status.clock.minute_text(status.judged_at),
-        states=states or _("none"),
-        n=len(status.alerts),
-    )
-
-
-def cautions(db: Db, status: Status) -> list[str]:
-    """What stands between an alert and the person who should hear of it."""
-    texts = []
-    if status.is_overdue and status.judged_at is not None:
-        texts.append(_("The monitor has not run since {time}.", time=status.clock.minute_text(status.judged_at)))
-    for row in status.undelivered:
-        blanks = {"n": row["count"], "name": row["recipient"], "time": status.clock.minute_text(row["since"])}
-        texts.append(f"{_('Notices not delivered to {name} since {time}: {n:,}.', **blanks)} {said(row['trouble'])}")
-    if status.stations and not has_recipients(db):
-        texts.append(_("No recipient has been set, so nobody is told of an alert."))
-    for silence in status.silences:
-        name = " ".join(
-            filter(None, [silence["station"] or _("Every station"), indicator_name(silence["target"] or "")])
-        )
-        texts.append(_("Silenced until {time}: {name}.", time=status.clock.minute_text(silence["until"]), name=name))
-    return texts
-
-
-def _of_site(db: Db, status: Status, title: str, table: pd.DataFrame, brief: list[str]) -> Summary:
-    facts = {"state": status.state, "states": status.counts, "open_alerts": len(status.alerts)}
-    facts["undelivered"] = sum(row["count"] for row in status.undelivered)
-    lines = [*_alert_lines(status.alerts), *cautions(db, status)]
-    return Summary(title, status_text(status), table, facts, lines, brief=brief)
-
-
-def stations(db: Db) -> Summary:
-    status = Status.of(db)
-    rows = [
-        each.place._asdict()
-        | {"state": each.standing.state, "grade": each.standing.grade, "limiting": each.standing.limiting}
-        | {"last_time": each.standing.last, "text": said(each.standing.words)}
-        for each in status.stations
-    ]
-    columns = ["station", "sample_type", "state", "grade", "limiting", "last_time"]
-    return _of_site(db, status, _("Stations"), table_of(rows, [*columns, "text"], status.clock), columns)
-
-
-def outlooks(db: Db) -> Summary:
-    status = Status.of(db)
-    rows = [
-        station.place._asdict()
-        | outlook.model_dump()
-        | {"last_time": station.standing.last, "text": said(outlook.words)}
-        for station, outlook in status.outlooks
-    ]
-    none_yet = {
-        "state": "unknown",
-        "reason": "no_readings",
-        "text": _("It has no readings to judge."),
-        "sample_type": "",
-    }
-    rows += [
-        none_yet | {"station": station, "target": status.rules[number].target, "rule": number}
-        for number, station in status.idle_rules
-    ]
-    columns = ["station", "sample_type", "target", "state", "reason", "p_any", "last_time", "rule"]
-    table = table_of(rows, [*columns, "text"], status.clock).astype({"p_any": float})
-    result = _of_site(db, status, _("Rules at each station"), table, columns)
-    result.own_headings = {"reason": Heading(_("Why"), words=coded(_reason_titles()))}
-    return result
-
-
-def _reason_titles() -> dict[str, str]:
-    return reason_names() | {
-        "untrained": _("no model yet"),
-        "no_limit": _("no limit"),
-        "no_readings": _("no readings"),
-        "refused": _("the rule cannot be applied"),
-        "ahead": _("readings are dated ahead"),
-        "not_run": _("not judged lately"),
-    }

@@ -25,7 +25,7 @@ from clearwell.monitoring.database import Database, Db, Row, call_for_round, one
 from clearwell.monitoring.description import Rule
 from clearwell.monitoring.judging.context import MOST_ROWS, Site
 from clearwell.monitoring.judging.observing import neighbour_traces, observations_of
-from clearwell.monitoring.judging.outlooks import model_text
+from clearwell.monitoring.models import model_text
 from clearwell.monitoring.rules import limit_for
 from clearwell.monitoring.settings import Entry
 from clearwell.monitoring.words import RefusedError, Words, contained, stored, worded

@@ -18,6 +18,7 @@ from clearwell.monitoring.clock import FOREVER
 from clearwell.monitoring.database import Db, kept, one
 from clearwell.monitoring.description import DESCRIBED
 from clearwell.monitoring.judging.detection import episode_text
+from clearwell.monitoring.overview import cautions
 from clearwell.monitoring.status import Station, Status, present
 from clearwell.monitoring.telling import alerts
 from clearwell.monitoring.telling.notices import ALERTS
@@ -78,7 +79,7 @@ def overview(request: Request, site: TheSite, q: str = "", state: str = "", page
             db,
             "site.html",
             status=status,
-            cautions=tabulating.cautions(db, status),
+            cautions=cautions(db, status),
             alerts=waiting[:_ALERTS_ON_TOP],
             map=map_of(matching),
             trend_points=trend_points,
@@ -107,7 +108,7 @@ def station_page(
             "station.html",
             status=status,
             station=station,
-            cautions=tabulating.cautions(db, status),
+            cautions=cautions(db, status),
             timeline=timeline,
             figure=timeline.figure().to_json(),
             episode_text=episode_text,
@@ -133,9 +134,15 @@ def alerts_page(request: Request, site: TheSite, page: Page = 1) -> Response:
         }
         log = db.execute("SELECT * FROM alert_log WHERE alert IN (SELECT value FROM json_each(?)) ORDER BY id", chosen)
         paged["shown"] = [rows[number] for number in paged["shown"]]
-        cautions = tabulating.cautions(db, status)
         return render_site(
-            request, db, "alerts.html", status=status, cautions=cautions, log=log.fetchall(), query={}, **paged
+            request,
+            db,
+            "alerts.html",
+            status=status,
+            cautions=cautions(db, status),
+            log=log.fetchall(),
+            query={},
+            **paged,
         )
 
 

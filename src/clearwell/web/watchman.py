@@ -6,7 +6,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from clearwell.monitoring import schema
-from clearwell.monitoring.database import Database, one
+from clearwell.monitoring.database import Database, StorageError, one
 from clearwell.web import processes
 
 _LOOK_SECONDS, _SECONDS_AFTER_DEATH = 1, 5
@@ -40,11 +40,17 @@ class Watchman:
     def _keep_going(self) -> None:
         while not self._stopping.wait(_LOOK_SECONDS):
             try:
-                if self._running or is_monitored(self._folder):
+                if self._running or self._has_work():
                     self._take_turn()
             except Exception:  # a locked database or a full disk passes
                 _log.exception("The monitor will be started again.")
                 self._stopping.wait(_SECONDS_AFTER_DEATH)
+
+    def _has_work(self) -> bool:
+        try:
+            return is_monitored(self._folder)
+        except StorageError:  # its own process tells people of that
+            return True
 
     def _take_turn(self) -> None:
         for name, argument in self._work.items():

@@ -14,7 +14,7 @@ from clearwell.monitoring.archive.extracts import Extract
 from clearwell.monitoring.clock import NEVER, as_seconds
 from clearwell.monitoring.findings import Calm, Finding, Wrong
 from clearwell.monitoring.judging.context import Case
-from clearwell.monitoring.judging.outlooks import limit_calm
+from clearwell.monitoring.judging.limits import limit_calm
 from clearwell.monitoring.settings import standard_for
 from clearwell.monitoring.words import RefusedError, Words, contained, said, worded
 from clearwell.tables.stages import stage_named

@@ -130,9 +130,8 @@ def _judge_readings(verdict: Verdict, case: Case) -> ToGrade:
 def _conclude(verdict: Verdict, each: ToGrade, grade: Graded, newest_anywhere: int) -> None:
     case, detected = each.case, verdict.detected
     outlooks = [_with_sensor(judged.outlook, detected) for judged in verdict.watches]
-    is_overdue_by_rule = any(judged.silent_since == case.last for judged in verdict.watches)
-    is_old, waits = case.is_old or is_overdue_by_rule, silence.waits_after(case, each.extract.seconds)
-    told_from = silence.alert_at(case, waits, is_overdue_by_rule)
+    is_old, waits = case.is_old, silence.waits_after(case, each.extract.seconds)
+    told_from = silence.alert_at(case, waits)
     quiet = worded(lambda: _silence_text(case))
 
     reasons: list[tuple[State, Words]] = [(own.state, own.words) for own in outlooks if own.reason != "no_limit"]
@@ -190,7 +189,7 @@ def _silent_sensors(verdict: Verdict, case: Case) -> list[Finding]:
     silent, read = dict(verdict.detected.silent), set(verdict.detected.read)
     for judged in verdict.watches:
         target, since = judged.outlook.target, judged.silent_since
-        if since is None:
+        if since in (None, case.last):  # a short horizon may have passed with nothing amiss
             read.add(target)
         else:
             silent[target] = worded(lambda target=target, since=since: _sensor_text(case, target, since))  # type: ignore[misc]

@@ -25,13 +25,13 @@ def waits_after(case: Case, seconds: np.ndarray) -> list[int]:
     return [*before.waits, case.now.seconds - before.last][-_WAITS_KEPT:]
 
 
-def alert_at(case: Case, waits: list[int], is_overdue_by_rule: bool) -> float:
+def alert_at(case: Case, waits: list[int]) -> float:
     """The time from which its silence is told."""
     if case.site.settings.silent_after:
         return case.last + duration_seconds(case.site.settings.silent_after, "`silent_after`")
     if len(waits) >= _LEAST_WAITS:
         return case.last + max(case.patience, _SLACK * min(max(waits), 2 * min(waits)) + HOUR)
-    return case.now.seconds if is_overdue_by_rule else case.last + case.patience
+    return case.last + case.patience
 
 
 def had_closed(case: Case, newest_anywhere: int) -> bool:

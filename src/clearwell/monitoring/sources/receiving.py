@@ -10,7 +10,7 @@ import pandas as pd
 from clearwell.errors import InputError
 from clearwell.messages import _
 from clearwell.monitoring.archive.adding import Imported
-from clearwell.monitoring.database import Database, call_for_round, one
+from clearwell.monitoring.database import Database, StorageError, call_for_round, one
 from clearwell.monitoring.sources.polling import read_source, received_folder
 from clearwell.monitoring.sources.taking import KeptSource
 from clearwell.monitoring.words import said
@@ -34,8 +34,11 @@ def receive(database: Database, source: KeptSource, records: Sequence[Mapping[st
         if sum(1 for _file in folder.iterdir()) >= _MOST_HELD:
             raise InputError(_("Too much from this source is set aside already, so these readings were not kept."))
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.csv"
-    with database.faults_named(), whole_file(folder / name) as draft:
-        pd.DataFrame(records, dtype=object).to_csv(draft, index=False, encoding="utf-8-sig")
+    try:
+        with whole_file(folder / name) as draft:
+            pd.DataFrame(records, dtype=object).to_csv(draft, index=False, encoding="utf-8-sig")
+    except InputError as error:
+        raise StorageError(str(error)) from None
     reading = read_source(database, source)
     with database.writing() as db:
         trouble = one(db, "SELECT trouble FROM source_files WHERE source = ? AND name = ?", source.name, name)

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from clearwell.errors import InputError
 from clearwell.messages import N_, _
-from clearwell.monitoring.database import Database, Db, keep, kept
+from clearwell.monitoring.database import Database, DataFolder, Db, keep, kept
 from clearwell.monitoring.description import MailServer
 
 _EMAIL = re.compile(r"[^\s@/:,;<>，；]+@[\w-]+(\.[\w-]+)*")
@@ -26,12 +26,19 @@ class Address(NamedTuple):
 
 def address_from(text: str, signing_key: str | None) -> Address:
     text = text.strip().replace("＠", "@")
-    if _EMAIL.fullmatch(text):
+    if _is_email(text):
         return Address(text)
     url = _apprise_url(text, signing_key)
     if url is None or _service_at(url) is None:
         raise InputError(_("That is neither one email address nor a webhook that begins with https:// or http://."))
     return Address(_SERVICES.get(url.partition(":")[0], _WEBHOOK), url)
+
+
+def _is_email(text: str) -> bool:
+    """Just one, and one that Apprise will send to."""
+    from apprise.utils.parse import is_email
+
+    return bool(_EMAIL.fullmatch(text) and (found := is_email(text)) and found["full_email"] == text)
 
 
 def _apprise_url(text: str, signing_key: str | None) -> str | None:
@@ -61,7 +68,7 @@ def mail_server_of(db: Db) -> MailServer | None:
 
 def set_mail_server(database: Database, server: MailServer) -> None:
     """An empty password keeps the one that the same account at the same server had."""
-    if not _EMAIL.fullmatch(server.sender):
+    if not _is_email(server.sender):
         raise InputError(_("{option}: {text!r} is not valid here.", option="`sender`", text=server.sender))
     secret = database.keep_secret(server.password) if server.password else None
     with database.writing() as db:
@@ -77,7 +84,7 @@ def _account(server: MailServer) -> tuple[str, str, bool]:
     return server.host, server.user or server.sender, server.security == "none"
 
 
-def mail_url(database: Database, server: MailServer | None, to: str) -> str:
+def mail_url(database: DataFolder, server: MailServer | None, to: str) -> str:
     if server is None:
         raise InputError(_("No mail server has been set."))
     options = {"smtp": server.host, "from": server.sender, "to": to, "name": "Clearwell", "format": "text"}

@@ -4,11 +4,11 @@ import time
 from functools import partial
 
 from clearwell.messages import _, speaking
-from clearwell.monitoring.database import Database, Row
+from clearwell.monitoring.database import Database, DataFolder, Row
 from clearwell.monitoring.description import MailServer
 from clearwell.monitoring.telling import channels
 from clearwell.monitoring.telling.recipients import Addressee, addressees
-from clearwell.monitoring.words import RefusedError, Words, contained, said, stored, worded
+from clearwell.monitoring.words import RefusedError, Words, contained, stored, worded
 
 _MOST_APART, _MOST_JOINED = 3, 20  # after a long outage, the backlog comes as a few long notices
 
@@ -33,7 +33,7 @@ def _deliver_to(database: Database, server: MailServer | None, addressee: Addres
         with speaking(addressee.language):
             title = own[0]["title"] if len(own) == 1 else _("{n} notices that could not be sent in time", n=len(own))
         body = "\n\n".join(row["body"] for row in own)
-        trouble = _trouble_sending(database, server, addressee, title, body, any(row["kind"] == "alert" for row in own))
+        trouble = trouble_sending(database, server, addressee, title, body, any(row["kind"] == "alert" for row in own))
         with database.writing() as db:
             if trouble:
                 statement = "UPDATE outbox SET tries = tries + 1, trouble = ? WHERE id = ?"
@@ -44,8 +44,8 @@ def _deliver_to(database: Database, server: MailServer | None, addressee: Addres
     return len(notices)
 
 
-def _trouble_sending(
-    database: Database, server: MailServer | None, addressee: Addressee, title: str, body: str, is_grave: bool
+def trouble_sending(
+    database: DataFolder, server: MailServer | None, addressee: Addressee, title: str, body: str, is_grave: bool
 ) -> Words | None:
     try:
         url = contained(partial(_url_of, database, server, addressee))
@@ -58,26 +58,7 @@ def _trouble_sending(
     )
 
 
-def _url_of(database: Database, server: MailServer | None, addressee: Addressee) -> str:
+def _url_of(database: DataFolder, server: MailServer | None, addressee: Addressee) -> str:
     if addressee.secret:
         return database.secret(addressee.secret)
     return channels.mail_url(database, server, addressee.options.address)
-
-
-class Lifeline:
-    """Tells people that the monitor itself has failed. It needs nothing written, so it works on a full disk."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        with database.reading() as db:
-            self._everyone, self._server = addressees(db), channels.mail_server_of(db)
-
-    def tell(self, why: Words) -> bool:
-        """Return whether anybody was told."""
-        is_told = False
-        for addressee in self._everyone:
-            with speaking(addressee.language):
-                title = _("The monitor cannot run")
-                body = _("No readings are being judged, and no alerts raised. {reason}", reason=said(why))
-            is_told |= not _trouble_sending(self._database, self._server, addressee, title, body, is_grave=True)
-        return is_told

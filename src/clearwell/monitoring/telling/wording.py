@@ -48,7 +48,7 @@ def text_of(alert: Any, change: str, clock: SiteClock) -> str:
     else:
         lines.append(in_titles(said(alert["words"]), *DESCRIBED))
     if alert["acknowledged_by"]:
-        lines.append(f"{_('Acknowledged by {name}.', name=alert['acknowledged_by'])} {alert['comment']}".strip())
+        lines.append((_("Acknowledged by {name}.", name=alert["acknowledged_by"]) + " " + alert["comment"]).strip())
     return "\n".join(lines)
 
 
