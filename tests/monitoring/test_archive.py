@@ -177,3 +177,21 @@ def test_every_command_takes_the_data_folder_and_none_makes_one_by_a_slip(run, m
     assert (status, "class IV" in out) == (0, True)
     status, _out, err = run("monitor", "update", "--data", "mistyped")
     assert (status, "There is no monitor" in err) == (2, True)
+
+
+@pytest.mark.parametrize("first", [["甲市", "乙市"], ["甲市"]])
+def test_namesakes_in_two_cities_stay_apart_across_files(monitor, first):
+    def rows(cities, day):
+        values = [{"甲市": 2.6, "乙市": 0.3}[city] for city in cities]
+        return pd.DataFrame({"日期": day, "城市": cities, "断面名称": "大桥", "氨氮": values})
+
+    for cities, day in ((first, 13), (["甲市"], 14), (["乙市"], 14), (["甲市", "乙市"], 15)):
+        assert monitor.add(rows(cities, f"2024-05-{day}")).facts["changed"] == 0
+    assert monitor.readings().table.groupby("station")["nh3n"].agg(set).tolist() in ([{2.6}, {0.3}], [{0.3}, {2.6}])
+
+
+def test_an_import_that_looks_like_a_slip_says_how_to_undo_it(monitor):
+    monitor.add(table([0.1] * 30))
+    assert "undo import 2" in " ".join(monitor.add(table([0.2] * 30)).notes)
+    assert "undo import 3" in " ".join(monitor.add(table([0.2], "2092-01-01")).notes)
+    assert "undo" not in " ".join(monitor.add(table([0.3])).notes)

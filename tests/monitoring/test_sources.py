@@ -179,3 +179,35 @@ def test_a_dosing_log_gives_its_finished_periods_once(monitor, tmp_path, monkeyp
     ours, exported = monitor.readings().table, history.export(log).table[:-1]
     assert (ours["time"] - pd.Timedelta(hours=8)).tolist() == exported["time"].tolist()
     pd.testing.assert_series_equal(ours["turbidity"], exported["turbidity"])
+
+
+def test_a_new_row_whose_time_cannot_be_read_is_an_alert_until_it_is_accepted(monitor, drop):
+    rows = HEAD + "".join(f"2024-05-{day} 08:00,A,0.2,8\n" for day in range(10, 20))
+    drop("a.csv", rows)
+    rows += "2024-05-2O 08:00,A,9.9,8\n"
+    drop("a.csv", rows)
+    assert "a.csv: rows whose time cannot be read" in troubles(monitor)[0]
+    monitor.accept("Loggers")
+    assert (drop("a.csv", rows + "2024-05-21 08:00,A,0.3,8\n")[-1], troubles(monitor)) == (0.3, [])
+
+
+def test_a_station_whose_newest_readings_are_set_aside_is_not_clear(site_of, drop):
+    site = site_of("A", "B")
+    drop("1.csv", site.rows([None]).to_csv(index=False))
+    drop("2.csv", site.rows([2900], ["A"]).rename(columns={"nh3n": "氨氮(μg/L)"}).to_csv(index=False))
+    assert site.update().table.set_index("station")["state"].to_dict() == {"A": "unknown", "B": "clear"}
+
+
+def test_a_mistyped_year_in_a_database_makes_it_skip_nothing(monitor, tmp_path):
+    today = pd.Timestamp.now().normalize()
+
+    def insert(time, value):
+        with closing(sqlite3.connect(tmp_path / "lims.db")) as db:
+            pd.DataFrame({"time": [str(time)], "nh3n": value}).to_sql("t", db, index=False, if_exists="append")
+        return monitor.update().facts["new"]
+
+    query = "SELECT * FROM t WHERE time > :since"
+    assert "lims.db" in str(
+        monitor.add_source("database", "LIMS", url=f"sqlite:///{tmp_path / 'lims.db'}", query=query).remarks
+    )
+    assert [insert(today + pd.Timedelta(days=days), 0.2) for days in (-40, 9000, -10)] == [1, 1, 1]

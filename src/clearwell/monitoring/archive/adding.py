@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clearwell.durations import DAY
 from clearwell.messages import _, ngettext
 from clearwell.monitoring.archive import repeats
 from clearwell.monitoring.archive.intake import Intake
-from clearwell.monitoring.clock import is_zoned
+from clearwell.monitoring.clock import SiteClock, is_zoned
 from clearwell.monitoring.database import Db, call_for_round, one
 from clearwell.tables import Samples
+from clearwell.tables.described import KEYS
 
+_FEW_CORRECTIONS = 20
 _SAME_SLOT = "{0}.series = {1}.series AND {0}.time = {1}.time"
 # A unit's conversion, or a file of 32-bit numbers, moves a value by less than this.
 _SAME_VALUE = (
@@ -37,7 +40,8 @@ class Imported:
     new: int
     changed: int
     repeated: int
-    last: int | None
+    last: int | None  # of its times that are not in the future
+    undated: int
     notes: list[str]
 
 
@@ -49,6 +53,8 @@ def add(db: Db, samples: Samples, origin: Origin, station: str | None = None) ->
     )
     db.executemany("INSERT INTO incoming VALUES (?, ?, ?, ?, nullif(?, ''), ?)", intake.rows())
     total, first, last = db.execute("SELECT count(*), min(time), max(time) FROM incoming").fetchone()
+    latest_possible = SiteClock.of(db).at_wall(time.time()) + DAY
+    last_possible = one(db, "SELECT max(time) FROM incoming WHERE time <= ?", latest_possible)
     _compare(db, origin)
     counts = dict.fromkeys(("changed", "repeated", "weak", "outdated"), 0)
     counts |= dict(db.execute("SELECT outcome, sum(count) FROM met GROUP BY outcome").fetchall())
@@ -67,7 +73,18 @@ def add(db: Db, samples: Samples, origin: Origin, station: str | None = None) ->
         _take(db, number)
     for table in ("incoming", "met"):
         db.execute(f"DROP TABLE {table}")
-    return Imported(number, new, changed, repeated, last, intake.notes + _notes(counts["weak"], counts["outdated"]))
+    notes = intake.notes + _notes(counts["weak"], counts["outdated"])
+    if (new or changed) and last > latest_possible:
+        text = _("It has readings dated up to {time}, in the future.", time=SiteClock.of(db).text(last))
+        notes.append(text + " " + _("If that is a slip, undo import {number}.", number=number))
+    if changed > repeated and (changed > _FEW_CORRECTIONS or _tells_samples_apart(samples)):
+        text = _("It replaces most of the readings that it overlaps, as another station's or another depth's would.")
+        notes.append(text + " " + _("If that is a slip, undo import {number}.", number=number))
+    return Imported(number, new, changed, repeated, last_possible, intake.undated, notes)
+
+
+def _tells_samples_apart(samples: Samples) -> bool:
+    return not set(samples.identifiers) <= set(KEYS)
 
 
 def _compare(db: Db, origin: Origin) -> None:

@@ -68,15 +68,8 @@ def _station_named(known: dict[str, str], wish: str) -> str:
     if len(alike := [name for name in known.values() if squash(name) == squash(wish)]) == 1:
         return alike[0]
     names = [name for name in known.values() if name]
-    raise InputError(
-        _(
-            "{file} has no {wish!r} for {option}. It has: {names}.",
-            file=_("The archive"),
-            wish=wish,
-            option="`station`",
-            names=listed(dict.fromkeys([*get_close_matches(wish, names), *names])) or _("none"),
-        )
-    )
+    likeliest = listed(dict.fromkeys([*get_close_matches(wish, names), *names])) or _("none")
+    raise InputError(_("The archive has no station {wish!r}. It has: {names}.", wish=wish, names=likeliest))
 
 
 def sample_type_named(db: Db, wish: str) -> str:

@@ -46,6 +46,7 @@ class Intake:
     seconds: np.ndarray
     columns: dict[str, Column]  # the archive's, by their names in the table
     notes: list[str]
+    undated: int  # rows with readings and no time
     copies: int = field(default=0, init=False)  # readings that stand twice in the table, just alike
 
     @classmethod
@@ -58,12 +59,13 @@ class Intake:
             for _type, rows in table.groupby("sample_type") if "sample_type" in table else [("", table)]:
                 refuse_unnamed_series(samples.source, rows)
         before = set(stations_in(db))
-        places, stations = _places(db, samples.source, table, station)
+        places, stations = _places(db, samples, table, station)
         columns = _columns(db, samples)
-        notes = _notes(samples, len(samples.table) - len(table), columns)
+        undated = int(samples.table.loc[samples.table["time"].isna(), list(columns)].notna().any(axis=1).sum())
+        notes = _notes(samples, undated, columns)
         if before and (new := [name for key, name in stations.items() if key not in before]):
             notes.append(_("New to the archive: {names}.", names=listed(new)))
-        return cls(db, samples.source, table, places, clock.seconds_in(samples, table, places), columns, notes)
+        return cls(db, samples.source, table, places, clock.seconds_in(samples, table, places), columns, notes, undated)
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Series, time, turn, value, flag, and whether it is too weak to replace a value."""
@@ -114,8 +116,9 @@ def _as_words(cells: pd.Series) -> np.ndarray:
     return words.to_numpy(object, na_value=None)
 
 
-def _places(db: Db, source: str, table: pd.DataFrame, station: str | None) -> tuple[np.ndarray, dict[str, str]]:
+def _places(db: Db, samples: Samples, table: pd.DataFrame, station: str | None) -> tuple[np.ndarray, dict[str, str]]:
     """Each row's place, and the stations by their keys. `station` stands for the rows that name none."""
+    source = samples.source
     keys = table.reindex(columns=["station", "sample_type"]).astype("str").fillna("")
     is_unnamed = keys["station"] == ""
     if station and not is_unnamed.any() and set(map(station_key, keys["station"].unique())) != {station_key(station)}:
@@ -131,17 +134,46 @@ def _places(db: Db, source: str, table: pd.DataFrame, station: str | None) -> tu
             )
         )
     keys["station"] = keys["station"].mask(is_unnamed, station or "")
-    groups = keys.groupby(["station", "sample_type"], sort=False)
+    groups = keys.assign(area=_areas(samples, table)).groupby(["station", "sample_type", "area"], sort=False)
     distinct, numbers, stations = groups.head(1), [], {}
-    for (name, sample_type), is_qc in zip(distinct.itertuples(index=False), is_blank(distinct).tolist(), strict=True):
-        key = station_key(name)
+    areas = dict(db.execute("SELECT key, max(area) FROM places WHERE newest IS NOT NULL GROUP BY key").fetchall())
+    for (name, sample_type, area), is_qc in zip(distinct.itertuples(index=False), is_blank(distinct), strict=True):
+        key = station_key(name := _apart_from_namesakes(name, area, areas))
         name = stations[key] = known.setdefault(key, name)
         statement = (
-            "INSERT INTO places (key, station, sample_type, is_water) VALUES (?, ?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET station = excluded.station RETURNING id"
+            "INSERT INTO places (key, station, sample_type, is_water, area) VALUES (?, ?, ?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET station = excluded.station, area = coalesce(nullif(excluded.area, ''), area) "
+            "RETURNING id"
         )
-        numbers.append(one(db, statement, key, name, sample_type, not is_qc))
+        numbers.append(one(db, statement, key, name, sample_type, not is_qc, area))
     return np.array(numbers, np.int64)[groups.ngroup().to_numpy()], stations
+
+
+def _areas(samples: Samples, table: pd.DataFrame) -> pd.Series | str:
+    """Each row's province, city and the like, as in "城市=甲市"."""
+    texts: pd.Series | str = ""
+    for column in samples.columns:
+        if column.role == "area" and column.name in table:
+            cells = table[column.name].astype("str").fillna("")
+            texts = texts + (f"{squash(column.header)}=" + cells + "\n").where(cells != "", "")
+    return texts
+
+
+def _apart_from_namesakes(name: str, area: str, known: dict[str, str]) -> str:
+    """The reader writes 大桥 (甲市) only where one file has two such stations. The archive must do so across files."""
+    ours = dict(line.partition("=")[::2] for line in area.splitlines())
+    for value in ours.values():
+        name_alone = name.removesuffix(f" ({value})")
+        if station_key(with_area := f"{name_alone} ({value})") in known:
+            return with_area
+    name_alone = next(
+        (name.removesuffix(f" ({value})") for value in ours.values() if name.endswith(f" ({value})")), name
+    )
+    theirs = dict(line.partition("=")[::2] for line in known.get(station_key(name_alone), "").splitlines())
+    shared = [(ours[header], theirs[header]) for header in ours if header in theirs]
+    if other := next((own for own, kept in shared if own not in kept and kept not in own), None):
+        return f"{name_alone} ({other})"
+    return name_alone if shared else name
 
 
 def _columns(db: Db, samples: Samples) -> dict[str, Column]:

@@ -16,7 +16,7 @@ from clearwell.messages import _
 from clearwell.monitoring.archive.adding import Imported, Origin
 from clearwell.monitoring.database import Database
 from clearwell.monitoring.description import FILE_NAME, FOLDER_NAME
-from clearwell.monitoring.sources.taking import KeptSource, set_aside
+from clearwell.monitoring.sources.taking import KeptSource, mark_taken, set_aside
 from clearwell.monitoring.words import RefusedError, contained
 from clearwell.tables import NamedFile, Samples
 from clearwell.tables.options import MAX_FILE_BYTES, column_as
@@ -25,7 +25,10 @@ MOST_FILES = 100_000
 _ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".rdb", ".xls", ".xlsx", ".xlsm", ".ods", ".parquet", ".htm", ".html")
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
 _BEING_WRITTEN = 60  # seconds since its last change
-_DATE_IN_NAME = re.compile(r"[\s_-]*(?:19|20)\d\d(?:[-_.年]?\d\d?(?:[-_.月]?\d\d?日?)?月?)(?:[-_T ]?\d{2,6})?[\s_-]*")
+_COPY_MARK = re.compile(r"(?:\s*(?:[(（]\d{1,3}[)）]|[-_ ]+(?:副本|copy)))+$", re.IGNORECASE)
+_DATE_IN_NAME = re.compile(
+    r"(?<!\d)(?:19|20)\d\d(?:[-_.年]?(?:0[1-9]|1[0-2])|[-.年][1-9])(?:[-_.月]?\d\d?日?|月)?(?:[-_T ]?\d{2,6})?(?!\d)"
+)
 
 
 @dataclass
@@ -60,7 +63,7 @@ def read_folder(database: Database, source: KeptSource, folder: Path, *, is_ours
                 reading.unfinished.append(name)
             else:
                 with database.writing() as db:
-                    set_aside(db, source.name, name, stamp if file.was_opened else "", refusal)
+                    set_aside(db, source.name, name, stamp if file.was_opened else "", refusal, file.samples)
         if reading.imports and not source.corrections.date_order:
             source = source.refreshed(database)
     if gone := seen.keys() - names:
@@ -103,6 +106,7 @@ class _File:
     is_ours: bool
     was_opened: bool = False
     may_be_unfinished: bool = True
+    samples: Samples | None = None
 
     def read_into(self, reading: Reading) -> None:
         content = contained(self._content)
@@ -112,13 +116,13 @@ class _File:
         with self.database.faults_named(), tempfile.TemporaryDirectory() as scratch:
             # A copy, since the reader opens a file more than once and this one may change meanwhile.
             (copy := Path(scratch, "table")).write_bytes(whole)
-            samples = contained(partial(self.source.read, NamedFile(self.path.name, copy)))
+            self.samples = samples = contained(partial(self.source.read, NamedFile(self.path.name, copy)))
         self.may_be_unfinished = False
         is_held_back = self.is_fresh and len(whole) < len(content)
         reading.imports.append(contained(partial(self._take, samples, is_held_back)))
         if is_held_back:
             reading.unfinished.append(self.name)
-        if self.is_ours:
+        if self.is_ours and not reading.imports[-1].undated:
             self.path.unlink(missing_ok=True)
 
     def _content(self) -> bytes:
@@ -137,7 +141,7 @@ class _File:
             imported = self.source.take(
                 db, samples, origin, self._station(samples), is_first=self.is_first, is_long=self.is_ours
             )
-            db.execute("REPLACE INTO source_files VALUES (?, ?, ?, NULL, NULL)", (self.source.name, self.name, stamp))
+            mark_taken(db, self.source.name, self.name, stamp, imported.undated, is_history=self.is_first)
         return imported
 
     def _station(self, samples: Samples) -> str | None:
@@ -160,11 +164,19 @@ class _File:
 
 
 def station_in(name: str) -> str:
-    """
+    """Only the last date is taken out, since a station's own number may look like a year.
+
     >>> [station_in(name) for name in ("W12_2024-06-30", "取水口2024年6月", "20240630 Weir 2", "2024-06")]
     ['W12', '取水口', 'Weir 2', '2024-06']
+    >>> [station_in(name) for name in ("站点2001_202701", "S200101_20270102", "1号站_2024.3 - 副本 (1)")]
+    ['站点2001', 'S200101', '1号站']
     """
-    return _DATE_IN_NAME.sub(" ", name).strip() or name
+    dates = [found for at in range(len(name)) if (found := _DATE_IN_NAME.match(name, at))]
+    if not dates:
+        return name
+    last = dates[-1]
+    parts = name[: last.start()], _COPY_MARK.sub("", name[last.end() :])
+    return " ".join(filter(None, (part.strip(" _-") for part in parts))) or name
 
 
 def finished_part(content: bytes, is_fresh: bool) -> bytes:
@@ -183,5 +195,5 @@ def finished_part(content: bytes, is_fresh: bool) -> bytes:
         return content
     line_before = lines.rpartition(end_of_line)[2]
     separator = max((b",", b"\t", b";"), key=line_before.count)
-    is_whole = not is_fresh and last.count(separator) >= line_before.count(separator) and not last.endswith(b"\0\0")
-    return content if is_whole else lines + found
+    is_cut = last.count(separator) < line_before.count(separator) or last.endswith((b".", b"-", b"\0\0"))
+    return content if not is_fresh and not is_cut else lines + found

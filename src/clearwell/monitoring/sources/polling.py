@@ -16,12 +16,13 @@ from clearwell.monitoring.database import Database, Db
 from clearwell.monitoring.findings import Calm, Finding, Wrong
 from clearwell.monitoring.sources import queries
 from clearwell.monitoring.sources.folders import Reading, read_folder
-from clearwell.monitoring.sources.taking import KeptSource, set_aside
+from clearwell.monitoring.sources.taking import KeptSource, mark_taken, set_aside
 from clearwell.monitoring.words import RefusedError, Words, contained, said, stored, worded
 from clearwell.tables import Samples
 
 RECEIVED = "received"  # what the API has been sent, until it is in the archive
-_OVERLAP = 7 * DAY  # asked for again, for the rows that a laboratory enters or corrects late
+# Asked for again, for the rows that a laboratory enters or corrects late: each time, and once a day.
+_OVERLAP, _DAILY_OVERLAP = 7 * DAY, 62 * DAY
 _LOG_MEANS = 600  # seconds
 _LONG_AGO = pd.Timestamp("1900-01-01")
 _QUERY_EVERY = 300  # seconds, for a running server
@@ -66,24 +67,41 @@ def _read(database: Database, source: KeptSource) -> Reading:
     with database.reading() as db:
         clock = SiteClock.of(db)
     if source.kind == "database":
-        table, position = _queried(database, source, clock), None
+        table, position = _queried(database, source, _since(source, clock)), None
     else:
         table, position = _logged(source)
     if table.empty:
         return Reading()
+    samples = None
     try:
-        return Reading([contained(partial(_take, database, source, table, position))])
+        samples = replace(contained(partial(source.read, table)), source=source.name)
+        return Reading([contained(partial(_take, database, source, samples, position))])
     except RefusedError as refusal:
         with database.writing() as db:
-            set_aside(db, source.name, "", "", refusal)
+            set_aside(db, source.name, "", "", refusal, samples)
         return Reading()
 
 
-def _queried(database: Database, source: KeptSource, clock: SiteClock) -> pd.DataFrame:
-    since = _LONG_AGO
-    if source.position is not None:  # a mistyped year must not move it into the future
-        since = clock.local([min(source.position, clock.at_wall(time.time())) - _OVERLAP])[0].tz_localize(None)
+def _since(source: KeptSource, clock: SiteClock) -> pd.Timestamp:
+    if source.position is None:
+        return _LONG_AGO
+    is_first_today = (source.read_wall or 0) // DAY != time.time() // DAY
+    return clock.local([source.position - (_DAILY_OVERLAP if is_first_today else _OVERLAP)])[0].tz_localize(None)
+
+
+def _queried(database: Database, source: KeptSource, since: pd.Timestamp) -> pd.DataFrame:
     return queries.fetched(database.secret(source.secret or ""), source.options["query"], since.to_pydatetime())
+
+
+def trial_of(database: Database, name: str) -> Words | None:
+    """What stops a database's query, if anything does. Nothing is taken in."""
+    with database.reading() as db:
+        source = KeptSource.of(db.execute("SELECT * FROM sources WHERE name = ?", (name,)).fetchone())
+    try:
+        contained(partial(_queried, database, source, pd.Timestamp.now()))
+    except RefusedError as refusal:
+        return refusal.words
+    return None
 
 
 def _logged(source: KeptSource) -> tuple[pd.DataFrame, int]:
@@ -98,8 +116,7 @@ def _logged(source: KeptSource) -> tuple[pd.DataFrame, int]:
     return history.means_of(rows, _LOG_MEANS), end
 
 
-def _take(database: Database, source: KeptSource, table: pd.DataFrame, position: int | None) -> Imported:
-    samples: Samples = replace(source.read(table), source=source.name)
+def _take(database: Database, source: KeptSource, samples: Samples, position: int | None) -> Imported:
     station = source.options.get("station")
     if is_log := source.kind == "dosing-log":
         samples.utc_offset, station = 0, station or source.name
@@ -108,8 +125,11 @@ def _take(database: Database, source: KeptSource, table: pd.DataFrame, position:
     origin = Origin("", source.name, repeats_itself=True)
     with database.writing() as db:
         imported = source.take(db, samples, origin, station, is_first=False, is_long=is_log)
-        db.execute("UPDATE sources SET position = ? WHERE name = ?", (position or imported.last, source.name))
-        db.execute("DELETE FROM source_files WHERE source = ?", (source.name,))
+        db.execute(
+            "UPDATE sources SET position = ? WHERE name = ?",
+            (position or imported.last or source.position, source.name),
+        )
+        mark_taken(db, source.name, "", "", imported.undated, is_history=source.position is None)
     return imported
 
 

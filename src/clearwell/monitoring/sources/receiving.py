@@ -1,5 +1,6 @@
 """Readings that are sent to the API. They are on the disk before they are read, so a refusal loses none."""
 
+import re
 import secrets
 import time
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,7 @@ from clearwell.monitoring.sources.polling import read_source, received_folder
 from clearwell.monitoring.sources.taking import KeptSource
 from clearwell.monitoring.words import said
 from clearwell.output import whole_file
+from clearwell.tables import words
 from clearwell.tables.options import require_size
 
 _MOST_HELD = 5000
@@ -28,6 +30,7 @@ def receive(database: Database, source: KeptSource, records: Sequence[Mapping[st
     require_size(source.name, len(records), len({name for record in records for name in record}))
     if not any(records):
         return []
+    _require_plain(source, records)
     folder = received_folder(database, source)
     with database.faults_named():
         folder.mkdir(parents=True, exist_ok=True)
@@ -46,3 +49,31 @@ def receive(database: Database, source: KeptSource, records: Sequence[Mapping[st
     if trouble:
         raise HeldError(said(trouble))
     return reading.imports
+
+
+def _require_plain(source: KeptSource, records: Sequence[Mapping[str, Any]]) -> None:
+    """What a reader would guess at in a person's table is a fault in a program's rows."""
+    roles = words.columns_by_role(names := list({name: None for record in records for name in record}))
+    keys = [names[at] for role in ("time", "station") for at in roles.get(role, [])[:1]]
+    for number, record in enumerate(records, start=1):
+        faulty = [name for name in keys if record.get(name) in (None, "")]
+        faulty += [name for name, value in record.items() if _is_unclear(value, source.corrections.decimal)]
+        faulty += [
+            names[at]
+            for at in roles.get("time", [])[:1]
+            if not re.search(r"\d\D+\d|^\d{8,14}$", str(record.get(names[at])))
+        ]
+        if faulty:
+            value = record.get(faulty[0])
+            raise InputError(
+                _(
+                    "Row {number}: {name} cannot be {value!r}. Nothing was kept.",
+                    number=number,
+                    name=faulty[0],
+                    value=value,
+                )
+            )
+
+
+def _is_unclear(value: Any, decimal: str | None) -> bool:
+    return isinstance(value, bool) or (not decimal and bool(re.fullmatch(r"[<>]?\d+,\d+", str(value))))

@@ -87,13 +87,13 @@ def correct_source(db: Db, name: str, corrections: ReadOptions, station: str | N
     _try_again(db, name)
 
 
-def accept_change(db: Db, name: str) -> int:
-    """Take the columns and units of what is set aside as right. Return how many tables that frees."""
+def accept_change(db: Db, name: str) -> None:
+    """Take the columns and units of what is set aside as right, and let go of the rows that have no time."""
     source_named(db, name)
     rows = db.execute("SELECT layout FROM source_files WHERE source = ? AND layout IS NOT NULL", (name,)).fetchall()
     keep_layouts(db, name, layouts_of(db, name) + [Layout(*json.loads(text)) for text in {row[0] for row in rows}])
+    db.execute("UPDATE source_files SET tolerated = undated WHERE source = ?", (name,))
     _try_again(db, name)
-    return len(rows)
 
 
 def _try_again(db: Db, name: str) -> None:

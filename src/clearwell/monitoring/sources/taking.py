@@ -8,9 +8,10 @@ from clearwell.errors import InputError
 from clearwell.learning.rereading import KeptCorrections
 from clearwell.messages import _
 from clearwell.monitoring.archive.adding import Imported, Origin, add
-from clearwell.monitoring.database import Database, Db, Row
+from clearwell.monitoring.archive.catalogue import station_key
+from clearwell.monitoring.database import Database, Db, Row, one
 from clearwell.monitoring.sources.layouts import Layout
-from clearwell.monitoring.words import RefusedError, stored
+from clearwell.monitoring.words import RefusedError, stored, worded
 from clearwell.tables import Data, ReadOptions, Samples
 
 
@@ -30,11 +31,20 @@ class KeptSource:
     secret: str | None
     corrections: ReadOptions
     position: int | None  # how far it has been read
+    read_wall: float | None = None
 
     @classmethod
     def of(cls, row: Row) -> Self:
         corrections = ReadOptions(**json.loads(row["corrections"]))
-        return cls(row["name"], row["kind"], json.loads(row["options"]), row["secret"], corrections, row["position"])
+        return cls(
+            row["name"],
+            row["kind"],
+            json.loads(row["options"]),
+            row["secret"],
+            corrections,
+            row["position"],
+            row["read_wall"],
+        )
 
     def refreshed(self, database: Database) -> Self:
         with database.reading() as db:
@@ -75,7 +85,32 @@ def keep_layouts(db: Db, name: str, layouts: list[Layout]) -> None:
     db.execute("UPDATE sources SET layouts = ? WHERE name = ?", (json.dumps(layouts), name))
 
 
-def set_aside(db: Db, source: str, name: str, stamp: str, refusal: RefusedError) -> None:
+def set_aside(db: Db, source: str, name: str, stamp: str, refusal: RefusedError, samples: Samples | None) -> None:
+    """`samples` are what it holds, if it could be read."""
     cause = refusal.__cause__
     layout = json.dumps(cause.layout) if isinstance(cause, ChangedError) else None
-    db.execute("REPLACE INTO source_files VALUES (?, ?, ?, ?, ?)", (source, name, stamp, stored(refusal.words), layout))
+    stations = samples.table["station"].unique() if samples is not None and "station" in samples.table else []
+    db.execute(
+        "INSERT INTO source_files (source, name, stamp, trouble, layout, stations) VALUES (?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET stamp = excluded.stamp, trouble = excluded.trouble, layout = excluded.layout, "
+        "stations = excluded.stations",
+        (source, name, stamp, stored(refusal.words), layout, json.dumps(list(map(station_key, stations)))),
+    )
+
+
+def mark_taken(db: Db, source: str, name: str, stamp: str, undated: int, *, is_history: bool) -> None:
+    """A new row whose time cannot be read may be the one that matters, so it is trouble until a person has seen it."""
+    known = one(db, "SELECT tolerated FROM source_files WHERE source = ? AND name = ?", source, name) or 0
+    tolerated, trouble = undated if is_history else min(known, undated), None
+    if undated > tolerated:
+        trouble = worded(
+            lambda: _(
+                "{file}: rows whose time cannot be read were left out: {n:,}. Mend them, or accept that.",
+                file=name or source,
+                n=undated,
+            )
+        )
+    db.execute(
+        "REPLACE INTO source_files (source, name, stamp, trouble, undated, tolerated) VALUES (?, ?, ?, ?, ?, ?)",
+        (source, name, stamp, stored(trouble), undated, tolerated),
+    )
