@@ -1,9 +1,11 @@
 import json
 import logging
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from unittest.mock import Mock
 
+import pandas as pd
 import pytest
 
 import clearwell
@@ -74,7 +76,7 @@ def test_the_digest_comes_once_a_day(site, mail):
     mail.serve(site.monitor)
     site.monitor.add_recipient("Duty", "duty@example.org")
     site.feed(*[None] * 12)
-    assert [letter.subject for letter in mail.messages] == ["Daily digest: Clear 1"] * 2
+    assert [letter.subject for letter in mail.messages] == ["Daily digest: Clear (1)"] * 2
 
 
 def test_nothing_is_sent_until_there_is_a_recipient_who_then_hears_what_is_open(site, mail):
@@ -156,4 +158,33 @@ def test_secrets_are_in_no_output_log_or_backup(told, mail, tmp_path, caplog):
     texts += [path.read_bytes().decode(errors="ignore") for path in (tmp_path / "copy").rglob("*") if path.is_file()]
     assert monitor.status().facts["undelivered"] == 2
     assert not [secret for secret in ("t0ps3cret", mail.password, token) if secret in "".join(texts)]
-    assert "Enter it again" in str(clearwell.Monitor(tmp_path / "copy").update(now=told.now))
+    assert "Set it again" in str(clearwell.Monitor(tmp_path / "copy").update(now=told.now))
+
+
+def test_a_digest_says_how_an_easing_alert_stands_now(site, mail):
+    mail.serve(site.monitor)
+    site.monitor.add_recipient("Duty", "duty@example.org")
+    site.feed(None, None, None, 5, 5.2, 0.3, 0.31, 0.29)
+    digest = mail.messages[-1]
+    now, worst = re.search(r"Now: (Ammonia.*) At its worst: (.*)", digest.body).groups()
+    assert (digest.subject.startswith("Daily digest"), "0.290" in now, "5.20" in worst) == (True, True, True)
+
+
+def test_a_rule_that_is_removed_in_a_spill_is_not_told_as_cleared(told, mail):
+    told.feed(1.3, 1.4)
+    told.monitor.unwatch(1)
+    told.update()
+    assert mail.messages[-1].subject.startswith("No longer watched. A: Beyond the limit")
+
+
+def test_an_event_upstream_reaches_the_next_station_and_its_people(site_of, mail):
+    site = site_of("A", "B")
+    site.monitor.register(pd.DataFrame({"station": ["A", "B"], "upstream": ["", "A"]}))
+    mail.serve(site.monitor)
+    site.monitor.add_recipient("Works", "works@example.org", station="B", digest=False)
+    rows = site.rows([None, None])
+    rows.loc[rows["station"] == "A", "nh3n"] = [0.8, 0.9]
+    site.monitor.add(rows)
+    site.update()
+    assert site.monitor.status().table.set_index("station")["state"]["B"] == "watch"
+    assert "Next downstream: B" in mail.messages[0].body

@@ -202,6 +202,8 @@ def test_a_rule_is_replaced_narrowed_and_removed(site_of):
         ({"limit": "VII"}, "class of"),
         ({"limit": "target"}, "No register"),
         ({"horizon": "soon"}, "not a duration"),
+        ({"limit": -1}, "cannot be -1"),
+        ({"limit": None, "standard": "gb5749"}, "Give `limit` too"),
         ({"horizon": 0}, "at least one step"),
         ({"threshold": 50}, "between 0 and 1"),
     ],
@@ -253,3 +255,75 @@ def test_a_real_station_fed_each_morning_forecasts_as_well_as_its_backtest(share
     errors = [(rows["forecast"] - rows["observed"]).abs().mean() for rows in (issued, tested)]
     assert len(issued) >= 0.95 * len(tested) > 200
     assert errors[0] == pytest.approx(errors[1], rel=0.05)
+
+
+def finished_water(monitor, name, usual, last, step="D"):
+    """Add the usual readings, and return a function that adds each of the last with a round."""
+    values = [*(usual + np.random.default_rng(0).uniform(-0.03, 0.03, 90)).round(2), *last]
+    rows = pd.DataFrame({"time": pd.date_range("2024-01-01", periods=len(values), freq=step), name: values})
+    rows = rows.assign(station="A", sample_type="finished")
+    monitor.add(rows[:90])
+
+    def rounds():
+        monitor.update()
+        for at in range(90, len(rows)):
+            monitor.add(rows[at : at + 1])
+            yield monitor.update()
+
+    return rounds()
+
+
+@pytest.mark.parametrize("limit", [8.5, None])
+def test_a_rule_that_does_not_cover_a_failure_of_drinking_water_does_not_hide_it(monitor, limit):
+    rounds = finished_water(monitor, "ph", 6.55, [6.48])
+    monitor.watch("ph", "3d", limit=limit)
+    assert next(rounds).facts["state"] == "warning"
+    assert "pH (6.48) fails GB 5749" in monitor.alerts().table.query("kind == 'grade'")["text"].item()
+
+
+def test_a_floor_and_a_ceiling_are_two_rules_and_a_new_limit_keeps_its_advice(monitor):
+    finished_water(monitor, "ph", 7.2, [])
+    for limit, action in ((6.5, "Add lime."), (8.5, None), (6.8, None)):
+        monitor.watch("ph", "3d", limit=limit, action=action)
+    assert monitor.rules().table[["limit", "action"]].to_numpy().tolist() == [["≥ 6.8", "Add lime."], ["≤ 8.5", ""]]
+    assert len(monitor.update().table) == 2
+
+
+def test_a_failure_that_doubles_is_told_again(monitor):
+    rounds = finished_water(monitor, "turbidity", 0.6, [1.1, 1.2, 2.6])
+    next(rounds)
+    monitor.acknowledge(monitor.alerts().table.query("kind == 'grade'")["number"].item(), by="Duty")
+    assert [monitor.alerts().table.query("kind == 'grade'")["by"].item() for _round in rounds] == ["Duty", ""]
+
+
+def test_a_grade_alert_clears_when_its_sample_is_taken_back(monitor):
+    next(finished_water(monitor, "ph", 7.2, [7.2]))
+    (number,) = monitor.add(
+        pd.DataFrame({"time": ["2024-04-01"], "station": "A", "sample_type": "finished", "pb": 0.05})
+    ).facts["imports"]
+    assert monitor.update().facts["open_alerts"] == 1
+    monitor.undo(number)
+    assert monitor.update().facts["open_alerts"] == 0
+
+
+def test_chlorine_at_zero_is_never_written_off_as_a_sensor_fault(monitor):
+    rounds = finished_water(monitor, "free_chlorine", 0.7, [0] * 14, step="h")
+    monitor.watch("free_chlorine", "3h", limit=0.3, action="Stop supply.")
+    assert [result.facts["state"] for result in rounds] == ["watch", *["warning"] * 13]
+    (alert,) = monitor.alerts().table.query("kind == 'limit'").itertuples()
+    assert (pd.isna(alert.cleared), "If it is real: Stop supply." in alert.text) == (True, True)
+
+
+def test_an_event_is_not_over_because_its_sensor_has_died(site):
+    site.feed(2, 2.2, *[0] * 6)
+    assert site.alerts("event")["cleared"].isna().tolist() == [True]
+
+
+def test_a_second_spill_is_not_covered_by_the_first_ones_acknowledgement(site):
+    site.feed(5, 5.2)
+    site.monitor.acknowledge(site.alerts("limit")["number"][0], by="Duty")
+    site.feed(*[None] * 5, 0.9, 1.2, 1.5)
+    assert site.alerts("limit")["by"].tolist() == [""]
+    site.monitor.acknowledge(site.alerts("limit")["number"][0], by="Duty")
+    site.feed(1.7, 1.8)
+    assert site.alerts("limit")["by"].tolist() == ["Duty"]

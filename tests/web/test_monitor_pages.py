@@ -188,3 +188,25 @@ def test_an_upload_joins_the_archive_and_the_archive_becomes_a_file_for_any_job(
     made = post(client, "/site/archive/extract", at="丙", until="2024-05").url.path.rpartition("/")[2]
     table = Store(monitor.database.folder).samples(made).table
     pd.testing.assert_frame_equal(table, monitor.readings(station="丙").table)
+
+
+@pytest.mark.parametrize("slip", [{"station": None}, {"nh3n": True}, {"nh3n": "1,250"}, {"time": "bad"}])
+def test_the_api_guesses_at_nothing(client, monitor, slip):
+    bearer = {"Authorization": "Bearer " + monitor.add_source("api", "Gateway").facts["token"]}
+    row = {"time": "2024-05-01 08:00", "station": 7, "nh3n": 0.2}
+    reply = client.post("/api/readings", json=[row, row | slip], headers=bearer)
+    assert (reply.status_code, reply.json()["detail"].startswith(f"Row 2: {next(iter(slip))}")) == (400, True)
+    assert client.post("/api/readings", json=[row], headers=bearer).json()["new"] == 1
+    assert monitor.readings(station="7").table["nh3n"].tolist() == [0.2]
+
+
+def test_a_rule_that_is_edited_is_replaced_and_a_reload_repeats_nothing(client, monitor):
+    number = monitor.watch("nh3n", "6h", limit=0.9, action="Call.").facts["rule"]
+    form = html.fromstring(client.get(f"/site/rules?rule={number}").text).get_element_by_id("rule")
+    reply = client.post(form.action, data=dict(form.form_values()) | {"horizon": "12小时", "action": ""})
+    assert monitor.rules().table[["horizon", "action"]].to_numpy().tolist() == [["", ""], ["12小时", ""]]
+    assert (reply.request.method, "is set" in reply.text, "is set" in client.get(reply.url).text) == (
+        "GET",
+        True,
+        False,
+    )

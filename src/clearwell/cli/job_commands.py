@@ -32,7 +32,7 @@ class _Paths:
         from clearwell.tables import ReadOptions
 
         if len(self.files) == 1 and os.path.isdir(self.files[0]):  # noqa: PTH112  Path.is_dir raises on an overlong name
-            return clearwell.read(self._archived(), **self.corrections.keywords())
+            return self._archived()
         if self.part.model_fields_set:
             raise InputError(_("`at`, `since` and `until` choose from a monitor's data folder, and not from a file."))
         if not self.files:
@@ -42,6 +42,13 @@ class _Paths:
         return clearwell.read(self.files, **self.corrections.keywords())
 
     def _archived(self) -> Any:
+        if self.corrections.model_fields_set:
+            raise InputError(
+                _(
+                    "The archive keeps readings as they were read. Undo their import, and add the file again "
+                    "with that correction."
+                )
+            )
         samples = open_monitor(self.files[0]).readings(
             station=self.part.at, since=self.part.since, until=self.part.until
         )

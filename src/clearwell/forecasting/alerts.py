@@ -11,6 +11,7 @@ from clearwell.forecasting.states import STATE_OF, Reason, State
 from clearwell.forecasting.track_record import TrackRecord
 from clearwell.listings import time_text
 from clearwell.messages import _, listed
+from clearwell.series.steps import Step
 
 Verdict = Literal["likely", "possible", "unlikely", "too little data"]
 _VERDICTS: dict[State, Verdict] = {
@@ -66,7 +67,8 @@ class Alert:
     p_any: float
     highest: float  # the chance at any one step
     first: pd.Timestamp | None  # when `p_any` first reaches the threshold, in a warning
-    reach: str  # the horizon, in words
+    step: Step
+    horizon: int
     watch_level: float
     track_record: TrackRecord
     is_old: bool
@@ -116,7 +118,7 @@ class Alert:
 
     @property
     def _why(self) -> str:
-        blanks = {"range": self.limit.text, "reach": self.reach, "chance": chance_text(self.p_any)}
+        blanks = {"range": self.limit.text, "reach": self.step.text(self.horizon), "chance": chance_text(self.p_any)}
         match self.reason:
             case Reason.CONFIRMED:
                 return _("It is {range} now, at two readings running.", **blanks)

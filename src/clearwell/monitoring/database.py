@@ -73,7 +73,9 @@ class DataFolder:
         try:
             return (self.folder / SECRETS / key).read_text(encoding="utf-8")
         except OSError:
-            raise InputError(_("Its password or address is missing, as after a restore. Enter it again.")) from None
+            raise InputError(
+                _("Its password or address is missing, as after a restore. Set it again, under the same name.")
+            ) from None
 
     def forget_secret(self, key: str | None) -> None:
         if key:

@@ -158,7 +158,11 @@ class Recipient(Options):
 
 
 class MailServer(Options):
-    host: Annotated[str, Field(pattern=r"^[\w.-]+$"), Option(N_("Mail server"), flag="HOST")]
+    host: Annotated[
+        str,
+        Field(pattern=r"^[\w.-]+$"),
+        Option(N_("Mail server"), N_("Its name alone, without the port."), flag="HOST"),
+    ]
     sender: Annotated[str, Option(N_("Sender's address"), metavar="ADDRESS")]
     security: Annotated[
         Literal["ssl", "starttls", "none"],

@@ -16,16 +16,17 @@ OF_THE_WATER: tuple[Kind, ...] = ("limit", "event", "grade")
 
 @dataclass(frozen=True)
 class Wrong:
-    """`at` is the time of the last reading that bears it out. Each step of `size` makes the same level worse."""
+    """`at` is the time of the last reading that bears it out. One more in `size` makes the same level worse."""
 
     kind: Kind
     target: str
     at: int
     level: Level
     words: Words
-    size: int = 0
+    size: float = 0
     is_past: bool = False  # it came and went between two rounds
     apart_from: float = NEVER  # an alert that was last borne out before this is of an earlier episode
+    again_from: float = NEVER  # the water was well back to normal then, so an alert from before is told again
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Near:
     kind: Kind
     target: str
     at: int
+    words: Words = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Calm:
     needed: float = 0
     words: Words = field(default_factory=dict)
     last_wrong: int = FOREVER  # the time of the last reading that is still wrong
+    is_dropped: bool = False  # nothing has got better, but it is no longer watched
 
 
 # With no finding at all, nothing is known, and an alert stays as it is.

@@ -1,6 +1,7 @@
 """`Monitor`: a site's archive, rules and alerts, kept in one folder."""
 
 import os
+import time
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -23,7 +24,7 @@ from clearwell.monitoring.database import Database, StorageError, call_for_round
 from clearwell.monitoring.description import SOURCES, MailServer, Recipient, Rule, Silence
 from clearwell.monitoring.results import Summary
 from clearwell.monitoring.sources import registry
-from clearwell.monitoring.sources.polling import read_source
+from clearwell.monitoring.sources.polling import read_source, trial_of
 from clearwell.monitoring.status import present
 from clearwell.monitoring.telling import alerts, channels, maintenance, notices, recipients
 from clearwell.monitoring.telling.lifeline import tell_failure
@@ -130,24 +131,20 @@ class Monitor:
         threshold: float | None = None,
         step: Duration | None = None,
         seed: int = 0,
+        replaces: int | None = None,
     ) -> Summary:
         """Set a standing rule. The options are those of `clearwell.forecast`; without `station` it is for all.
 
-        It takes the place of a rule for the same stations, target and horizon.
+        It takes the place of a rule for the same stations, target and horizon, and of the one that it `replaces`.
         """
         asked = {"target": target, "horizon": rules.as_text(horizon), "limit": limit, "action": action, "seed": seed}
         asked |= {"station": [str(name) for name in as_names(station)], "sample_type": sample_type, "below": below}
         asked |= {"standard": standard, "threshold": threshold, "step": rules.as_text(step)}
         with self.database.writing() as db:
             number, earlier = rules.set_rule(db, Rule.from_typed(asked))
-            text = _("Rule {number} is set.", number=number)
-            if earlier and earlier != rules.rules_in(db)[number]:
-                text = _(
-                    "Rule {number} is changed. Its limit was {limit}.",
-                    number=number,
-                    limit=tabulating.limit_text(earlier),
-                )
-            return replace(tabulating.rules(db, text), totals={"rule": number})
+            if replaces not in (None, number):
+                rules.remove_rule(db, replaces)
+            return tabulating.of_rule(db, number, earlier)
 
     def unwatch(self, rule: int) -> Summary:
         with self.database.writing() as db:
@@ -261,6 +258,8 @@ class Monitor:
         typed = {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in options.items()}
         token = registry.set_source(self.database, SOURCES[kind].from_typed({"name": name, **typed}), corrections)
         result = replace(self.sources(), sentence=_("The source “{name}” is set. The next round reads it.", name=name))
+        if kind == "database":
+            result.lines = list(filter(None, [said(trial_of(self.database, name))]))
         if token:
             result.sentence = _("The token of “{name}”, shown only now: {token}", name=name, token=token)
             result.totals = {"token": token}
@@ -329,12 +328,13 @@ class Monitor:
             if given:
                 settings.configure(db, given)
                 registry.try_all_again(db)
-            now = settings.settings_of(db)
+            now, clock = settings.settings_of(db), SiteClock.of(db)
         rows = [
             {"name": _(item.option.title), "value": _setting_text(item.option, getattr(now, item.name))}
             for item in now.parameters()
         ]
-        return Summary(_("Settings"), _("The monitor's settings."), pd.DataFrame(rows), now.model_dump())
+        text = _("The site's time is now {time}.", time=clock.minute_text(clock.at_wall(time.time())))
+        return Summary(_("Settings"), _("The monitor's settings."), pd.DataFrame(rows), now.model_dump(), [text])
 
     def backup(self, folder: PathLike) -> Summary:
         """Copy the data folder as it is at one moment. The copy serves as `--data` itself."""

@@ -1,29 +1,44 @@
 """How the site stands, as a table by station or by rule."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 import pandas as pd
 
 from clearwell.forecasting.alerts import reason_names, state_names
 from clearwell.forecasting.states import STATES
 from clearwell.listings import Heading, coded
 from clearwell.messages import _, listed
-from clearwell.monitoring.database import Db
+from clearwell.monitoring.clock import SiteClock
+from clearwell.monitoring.database import Db, Row
 from clearwell.monitoring.results import Summary, table_of
-from clearwell.monitoring.status import Status
+from clearwell.monitoring.status import Station, Status
 from clearwell.monitoring.tabulating import alert_lines
 from clearwell.monitoring.telling.recipients import has_recipients
 from clearwell.monitoring.words import said
 from clearwell.water.headings import indicator_name
 
 
+def counts_text(stations: Sequence[Station]) -> str:
+    counts = Counter(station.standing.state for station in stations)
+    texts = [_("{state} ({n:,})", state=state_names()[state], n=counts[state]) for state in STATES if counts[state]]
+    return listed(texts) or _("no stations")
+
+
+def silence_text(silence: Row, clock: SiteClock) -> str:
+    name = silence["station"] or _("Every station")
+    if silence["target"]:
+        name += _(" ({names})", names=indicator_name(silence["target"]))
+    return _("Silenced until {time}: {name}.", time=clock.minute_text(silence["until"]), name=name)
+
+
 def status_text(status: Status) -> str:
     if status.judged_at is None:
         return _("The monitor has not run yet.")
-    counts = status.counts
-    states = listed(f"{state_names()[state]} {counts[state]:,}" for state in STATES if counts[state])
     return _(
         "Stations at {time}: {states}. Open alerts: {n:,}.",
         time=status.clock.minute_text(status.judged_at),
-        states=states or _("none"),
+        states=counts_text(status.stations),
         n=len(status.alerts),
     )
 
@@ -38,12 +53,9 @@ def cautions(db: Db, status: Status) -> list[str]:
         texts.append(_("Notices not delivered to {name} since {time}: {n:,}.", **blanks) + " " + said(row["trouble"]))
     if status.stations and not has_recipients(db):
         texts.append(_("No recipient has been set, so nobody is told of an alert."))
-    for silence in status.silences:
-        name = " ".join(
-            filter(None, [silence["station"] or _("Every station"), indicator_name(silence["target"] or "")])
-        )
-        texts.append(_("Silenced until {time}: {name}.", time=status.clock.minute_text(silence["until"]), name=name))
-    return texts
+    if aside := [alert["source"] for alert in status.alerts if alert["kind"] == "source"]:
+        texts.append(_("Readings from {names} are set aside, so the newest may be missing here.", names=listed(aside)))
+    return texts + [silence_text(silence, status.clock) for silence in status.silences]
 
 
 def _of_site(db: Db, status: Status, title: str, table: pd.DataFrame, brief: list[str]) -> Summary:
@@ -97,5 +109,6 @@ def _reason_titles() -> dict[str, str]:
         "no_readings": _("no readings"),
         "refused": _("the rule cannot be applied"),
         "ahead": _("readings are dated ahead"),
+        "set_aside": _("its newest readings are set aside"),
         "not_run": _("not judged lately"),
     }

@@ -17,7 +17,8 @@ from clearwell.monitoring.archive.catalogue import station_key
 from clearwell.monitoring.archive.extracts import Archive, Place
 from clearwell.monitoring.clock import FOREVER, SiteClock, as_times
 from clearwell.monitoring.database import Database, Db, Row, keep, kept, one
-from clearwell.monitoring.findings import Finding, Wrong
+from clearwell.monitoring.digests import queue_digests
+from clearwell.monitoring.findings import Calm, Finding, Wrong
 from clearwell.monitoring.issues import keep_issue
 from clearwell.monitoring.judging.places import Verdict, judge_places, unjudged
 from clearwell.monitoring.rules import match_watches
@@ -25,7 +26,7 @@ from clearwell.monitoring.settings import Entry, register_of
 from clearwell.monitoring.sources.polling import finding_of
 from clearwell.monitoring.standing import Now
 from clearwell.monitoring.telling.alerts import Alerts
-from clearwell.monitoring.telling.notices import queue_changes, queue_digests
+from clearwell.monitoring.telling.notices import queue_changes
 from clearwell.monitoring.words import said, worded
 from clearwell.series.traces import ends_alone
 
@@ -133,9 +134,11 @@ def _keep(db: Db, verdict: Verdict, now: Now, register: dict[str, Entry]) -> Non
 
     alerts = Alerts(db, now.seconds, place, revised_from=verdict.changed_from)
     alerts.take_in(_on_the_river(db, finding, verdict.place, register) for finding in verdict.findings)
-    if not verdict.is_put_off:
-        alerts.withdraw(partial(_was_the_sensor, verdict), worded(lambda: _("It has proved to be a sensor fault.")))
-        alerts.withdraw(partial(_is_unwatched, verdict), worded(lambda: _("It is no longer watched.")))
+    for alert in [] if verdict.is_put_off else alerts.open():
+        if _is_unwatched(verdict, alert):
+            alerts.drop(alert)
+        elif _was_the_sensor(verdict, alert):
+            alerts.clear(alert, worded(lambda: _("The sensor is taken to be faulty; see its own alert.")), "dropped")
 
 
 def _keep_detection(db: Db, verdict: Verdict) -> None:
@@ -156,18 +159,23 @@ def _keep_detection(db: Db, verdict: Verdict) -> None:
 
 
 def _was_the_sensor(verdict: Verdict, alert: Row) -> bool:
-    """A first zero may be the water. Once more have followed, the fault's own alert stands for it."""
-    kinds = {each.kind for each in verdict.findings if isinstance(each, Wrong) and each.target == alert["target"]}
-    return alert["kind"] == "limit" and alert["level"] == "watch" and "fault" in kinds and "limit" not in kinds
+    """A first zero may be the water. A watch on it ends only once the detector too is sure of a fault."""
+    if alert["kind"] != "limit" or alert["level"] != "watch" or alert["target"] not in verdict.detected.faulty:
+        return False
+    told = [each for each in verdict.findings if not isinstance(each, Calm)]
+    return not any(each.kind == "event" or (each.kind, each.target) == ("limit", alert["target"]) for each in told)
 
 
 def _is_unwatched(verdict: Verdict, alert: Row) -> bool:
-    if verdict.standing.last is None or (alert["target"] not in ("", "grade", *verdict.names)):
+    kind, target = alert["kind"], alert["target"]
+    outlooks = [outlook for outlook in verdict.standing.outlooks if outlook.target == target]
+    if verdict.standing.last is None:
         return True
-    outlooks = [outlook for outlook in verdict.standing.outlooks if outlook.target == alert["target"]]
-    if alert["kind"] == "limit":
+    if kind == "limit":
         return all(outlook.reason == "no_limit" for outlook in outlooks)
-    return alert["kind"] == "rule" and alert["target"] not in ("", "grade") and not outlooks
+    if kind == "rule":
+        return target not in ("", "grade") and not outlooks
+    return kind in ("fault", "silence") and target not in ("", *verdict.names)
 
 
 def _on_the_river(db: Db, finding: Finding, place: Place, register: dict[str, Entry]) -> Finding:
@@ -199,13 +207,13 @@ def close_round(db: Db, now: Now, is_second: bool) -> None:
     names = [row[0] for row in db.execute("SELECT name FROM sources").fetchall()]
     for name in names:
         Alerts(db, now.seconds, source=name).take_in([finding_of(db, name, now.seconds)])
-    for (name,) in db.execute("SELECT source FROM alerts WHERE cleared IS NULL AND place IS NULL").fetchall():
-        if name not in names:
-            Alerts(db, now.seconds, source=name).withdraw(bool, worded(lambda: _("It is no longer watched.")))
-    queue_changes(db, now.seconds)
-    queue_digests(db, now.seconds)
+    for alert in db.execute("SELECT * FROM alerts WHERE cleared IS NULL AND place IS NULL").fetchall():
+        if alert["source"] not in names:
+            Alerts(db, now.seconds).drop(alert)
     last, wall = kept(db, "round", {}), time.time()
     pauses = last.get("pauses", [])
     if last and wall > last["wall"] and not is_second:
         pauses = [*pauses, wall - last["wall"]][-_PAUSES_KEPT:]
     keep(db, "round", {"now": now.seconds, "basis": now.basis, "wall": wall, "pauses": pauses})
+    queue_changes(db, now.seconds)
+    queue_digests(db, now.seconds)

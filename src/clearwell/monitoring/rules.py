@@ -30,6 +30,7 @@ from clearwell.tables import Samples, read
 from clearwell.tables.described import Column
 from clearwell.tables.words import sample_type_of
 from clearwell.water.headings import indicator_name
+from clearwell.water.indicators import LOW_IS_BAD
 from clearwell.water.standards import standard_named
 
 _ROUTINE = ("codmn", "nh3n", "tp", "do", "ph")  # what an automatic station is graded on
@@ -58,22 +59,31 @@ def as_text(duration: object) -> object:
     return f"{duration.total_seconds():.0f}s" if isinstance(duration, timedelta) else duration
 
 
+def _slot_of(rule: Rule) -> str:
+    """A floor for pH or chlorine does not take the place of its ceiling."""
+    is_floor = rule.below and rule.target not in LOW_IS_BAD
+    return f"{reach_of(rule)} floor" if is_floor else reach_of(rule)
+
+
 def _identity(rule: Rule) -> tuple[object, ...]:
     stations = frozenset(map(station_key, rule.station))
-    return rule.target, reach_of(rule), stations, rule.sample_type, rule.limit == BY_REGISTER
+    return rule.target, _slot_of(rule), stations, rule.sample_type, rule.limit == BY_REGISTER
 
 
 def set_rule(db: Db, asked: Rule) -> tuple[int, Rule | None]:
-    """Return its number, and the rule for the same stations, target and horizon whose place it took."""
+    """Return its number, and the rule for the same stations, target and horizon whose place it took.
+
+    Without advice of its own, it keeps that one's.
+    """
     rule = _checked(db, asked)
-    options = rule.model_dump_json(exclude_defaults=True)
     for number, earlier in rules_in(db).items():
         if _identity(earlier) == _identity(rule):
+            rule = rule.model_copy(update={"action": earlier.action if rule.action is None else rule.action})
             if earlier != rule:
-                db.execute("UPDATE rules SET options = ? WHERE id = ?", (options, number))
+                db.execute("UPDATE rules SET options = ? WHERE id = ?", (rule.model_dump_json(), number))
                 _after_change(db)
             return number, earlier
-    number = one(db, "INSERT INTO rules (options) VALUES (?) RETURNING id", options)
+    number = one(db, "INSERT INTO rules (options) VALUES (?) RETURNING id", rule.model_dump_json())
     _after_change(db)
     return number, None
 
@@ -105,6 +115,8 @@ def _checked(db: Db, rule: Rule) -> Rule:
     """With the archive's own names. While that is empty, any station or known indicator may yet come."""
     if (reach := reach_of(rule)) and int(reach.removesuffix("s")) < 1:
         raise InputError(_("{option} must be at least one step.", option="`horizon`"))
+    if rule.standard and rule.limit is None:
+        raise InputError(_('`standard` says only where a class is from. Give `limit` too, such as `limit="pass"`.'))
     if rule.step:
         Step.named(rule.step)
     if rule.standard:
@@ -152,6 +164,12 @@ def _with_direction(db: Db, rule: Rule, samples: Samples, place: Place) -> Rule:
     limit = limit_for(rule, samples, place, Entry(), settings_of(db).standard)
     if limit is None or limit.standard:
         return rule.model_copy(update={"limit": limit and limit.grade, "below": None})
+    indicator = samples.column(rule.target).indicator
+    if (
+        indicator
+        and not indicator.range[0] <= (edge := limit.low if limit.is_minimum else limit.high) <= indicator.range[1]
+    ):
+        raise InputError(_("{name} cannot be {limit:g}. Check `limit`.", name=indicator.name, limit=edge))
     return rule.model_copy(update={"limit": limit.low if limit.is_minimum else limit.high, "below": limit.is_minimum})
 
 
@@ -173,7 +191,7 @@ def match_watches(db: Db) -> None:
     site = settings_of(db).standard
     wanted: dict[tuple[int, str, str], int] = {}
     for number, rule in sorted(rules.items(), key=lambda item: _precedence(item[1])):
-        stations, reach = set(map(station_key, rule.station)), reach_of(rule)
+        stations, reach = set(map(station_key, rule.station)), _slot_of(rule)
         measuring = db.execute(
             "SELECT places.* FROM places JOIN series ON place = places.id "
             f"WHERE name = ? AND is_water AND {HAS_READINGS}",

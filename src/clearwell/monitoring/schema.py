@@ -11,6 +11,7 @@ STEPS = (
 
     CREATE TABLE places (
         id INTEGER PRIMARY KEY, key TEXT, station TEXT, sample_type TEXT, is_water INTEGER,
+        area TEXT DEFAULT '',           -- its city or the like, which tells it from a namesake
         newest INTEGER,
         brought INTEGER,                -- the latest time in the last import that had anything new for it
         revision INTEGER DEFAULT 0,     -- counts what calls for judging it again
@@ -42,7 +43,10 @@ STEPS = (
         layouts TEXT DEFAULT '[]', position INTEGER, read_wall REAL, trouble TEXT
     );
     CREATE TABLE source_files (
-        source TEXT, name TEXT, stamp TEXT, trouble TEXT, layout TEXT, PRIMARY KEY (source, name)
+        source TEXT, name TEXT, stamp TEXT, trouble TEXT, layout TEXT,
+        stations TEXT,                  -- whose readings are held back in it
+        undated INTEGER DEFAULT 0, tolerated INTEGER DEFAULT 0,  -- its rows with no time, and how many are known of
+        PRIMARY KEY (source, name)
     );
 
     CREATE TABLE register (key TEXT PRIMARY KEY, entry TEXT);
@@ -73,7 +77,8 @@ STEPS = (
 
     CREATE TABLE alerts (
         id INTEGER PRIMARY KEY AUTOINCREMENT, place INTEGER, source TEXT, kind TEXT, target TEXT,
-        level TEXT, size INTEGER, words TEXT, raised INTEGER, cleared INTEGER,
+        level TEXT, size REAL, words TEXT, raised INTEGER, cleared INTEGER,
+        latest TEXT,                    -- how it stands now, where that is better than its words say
         began INTEGER, seen INTEGER,    -- the times of the first and the last reading that bore it out
         acknowledged INTEGER, acknowledged_by TEXT, comment TEXT
     );

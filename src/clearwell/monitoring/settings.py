@@ -37,6 +37,8 @@ def settings_of(db: Db) -> Settings:
 
 def configure(db: Db, given: dict[str, Any]) -> None:
     """What is not given stays as it is, and an empty text brings back the default."""
+    if given.get("timezone") == "" and settings_of(db).timezone:
+        raise InputError(_("Once the site has a `timezone`, it keeps one. Give the right one."))
     values = settings_of(db).model_dump() | given
     settings = Settings.from_typed({name: value for name, value in values.items() if value not in (None, "")})
     if settings.silent_after:

@@ -37,10 +37,6 @@ class Outlook(BaseModel):
     low: float | None = None
     high: float | None = None
 
-    @property
-    def has_limit(self) -> bool:
-        return self.low is not None or self.high is not None
-
 
 class Standing(BaseModel):
     state: State = "unknown"

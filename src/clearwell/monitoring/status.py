@@ -6,7 +6,7 @@ from statistics import median
 from typing import Self
 
 from clearwell.forecasting.states import STATES, worst
-from clearwell.messages import _
+from clearwell.messages import _, listed
 from clearwell.monitoring.archive.catalogue import station_key
 from clearwell.monitoring.archive.extracts import Place
 from clearwell.monitoring.clock import SiteClock
@@ -15,8 +15,8 @@ from clearwell.monitoring.description import BY_REGISTER, Rule
 from clearwell.monitoring.rules import rules_in
 from clearwell.monitoring.settings import Entry, register_of
 from clearwell.monitoring.standing import Outlook, Standing, State
+from clearwell.monitoring.telling.alerts import open_alerts
 from clearwell.monitoring.telling.maintenance import silences_at
-from clearwell.monitoring.telling.notices import open_alerts
 from clearwell.monitoring.words import place_title, worded
 
 _LEAST_OVERDUE, _PAUSES_MISSED = 900, 2.5
@@ -61,20 +61,30 @@ class Status:
             "WHERE is_water AND newest IS NOT NULL AND (:place IS NULL OR id = :place)",
             {"place": place},
         )
-        stations = []
+        alerts, stations = open_alerts(db), []
+        held = {row[0] for row in db.execute("SELECT value FROM source_files, json_each(stations)")}
+        aside = worded(lambda: _("Its newest readings are set aside with their source, and have not been judged."))
+        events = {alert["key"]: alert["station"] for alert in alerts if alert["kind"] == "event"}
         for row in rows:
             standing = Standing.model_validate_json(row["standing"]) if row["standing"] else unjudged
             if row["standing"] and (is_overdue or now > row["again_at"] + _LEAST_OVERDUE):
                 standing = standing.doubted(stopped, "not_run")
+            elif row["key"] in held:
+                standing = standing.doubted(aside, "set_aside")
             elif row["changed_from"] is not None and standing.state == "clear":
                 standing = standing.doubted(unjudged.words, "not_run")
-            stations.append(Station(Place.of(row), row["key"], standing, register.get(row["key"], Entry())))
-        stations.sort(key=lambda station: (STATES.index(station.standing.state), station.place.id))
+            entry = register.get(row["key"], Entry())
+            standing = _below(standing, [events[key] for key in entry.upstream if key in events])
+            stations.append(Station(Place.of(row), row["key"], standing, entry))
+        first_alert = {alert["place"]: rank for rank, alert in reversed(list(enumerate(alerts)))}
+        stations.sort(
+            key=lambda own: (STATES.index(own.standing.state), first_alert.get(own.place.id, len(alerts)), own.place.id)
+        )
         undelivered = db.execute(
             "SELECT recipient, count(*) AS count, min(created) AS since, max(trouble) AS trouble FROM outbox "
             "WHERE sent_wall IS NULL AND tries GROUP BY recipient"
         ).fetchall()
-        alerts = [alert for alert in open_alerts(db) if place in (None, alert["place"])]
+        alerts = [alert for alert in alerts if place in (None, alert["place"])]
         return cls(
             clock,
             now,
@@ -115,6 +125,14 @@ class Status:
     def outlooks(self) -> list[tuple[Station, Outlook]]:
         pairs = [(station, outlook) for station in self.stations for outlook in station.standing.outlooks]
         return sorted(pairs, key=lambda pair: (STATES.index(pair[1].state), pair[0].place.id, pair[1].rule))
+
+
+def _below(standing: Standing, events_above: list[str]) -> Standing:
+    """No forecast need have learnt the way for a spill to come down it."""
+    if not events_above or standing.state != "clear":
+        return standing
+    words = worded(lambda: _("The water is unusual at {names}, just upstream.", names=listed(events_above)))
+    return standing.model_copy(update={"state": "watch", "words": words})
 
 
 def present(db: Db) -> int:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -17,9 +18,9 @@ from clearwell.monitoring.description import Rule
 from clearwell.monitoring.results import Summary, table_of
 from clearwell.monitoring.rules import rules_in
 from clearwell.monitoring.sources.polling import trouble_text, troubles_of
-from clearwell.monitoring.telling.notices import ALERTS
+from clearwell.monitoring.telling.alerts import ALERTS
 from clearwell.monitoring.telling.recipients import addressees
-from clearwell.monitoring.telling.wording import headline_of
+from clearwell.monitoring.telling.wording import headline_of, words_of
 from clearwell.monitoring.track import tracks
 from clearwell.monitoring.words import said
 
@@ -113,6 +114,22 @@ def rules(db: Db, text: str | None = None) -> Summary:
     return Summary(_("Rules"), text or ngettext("{n} rule.", "{n} rules.", len(rows)), table)
 
 
+def of_rule(db: Db, number: int, earlier: Rule | None) -> Summary:
+    """What came of setting it."""
+    every = rules_in(db)
+    rule, text = every[number], _("Rule {number} is set.", number=number)
+    if earlier and earlier.limit != rule.limit:
+        text = _(
+            "Rule {number} is changed. Its limit was {limit}.", number=number, limit=limit_text(earlier) or _("none")
+        )
+    result = replace(rules(db, text), totals={"rule": number})
+    if rule.limit is None:
+        result.lines.append(_("Its rule has no limit, so it only forecasts."))
+    if others := [key for key, other in every.items() if key != number and other.target == rule.target]:
+        result.lines.append(_("These rules for the same indicator stay: {numbers}.", numbers=listed(others)))
+    return result
+
+
 def sources(db: Db) -> Summary:
     clock, rows = SiteClock.of(db), []
     for row in db.execute("SELECT * FROM sources ORDER BY rowid").fetchall():
@@ -125,7 +142,11 @@ def sources(db: Db) -> Summary:
             | {"trouble": trouble_text(troubles_of(db, row["name"]))}
         )
     columns = ["name", "kind", "where", "looked_at", "last_time", "trouble"]
-    lines = [_("{title}: {value}", title=row["name"], value=row["trouble"]) for row in rows if row["trouble"]]
+    lines = [
+        _("{title}: {value}", title=row["name"], value=said(trouble))
+        for row in rows
+        for trouble in troubles_of(db, str(row["name"]))[:_MOST_LINES]
+    ]
     text = ngettext("{n} source.", "{n} sources.", len(rows))
     return Summary(_("Sources"), text, table_of(rows, columns, clock), lines=lines, brief=columns[:-1])
 
@@ -159,7 +180,7 @@ def alerts(db: Db, stations: Sequence[str], only_open: bool) -> Summary:
     rows = [
         {name: row[name] or "" for name in ("station", "sample_type", "source", "comment")}
         | {name: row[name] for name in ("target", "kind", "level", "raised", "cleared", "acknowledged")}
-        | {"number": row["id"], "by": row["acknowledged_by"] or "", "text": said(row["words"])}
+        | {"number": row["id"], "by": row["acknowledged_by"] or "", "text": words_of(row)}
         for row in found
     ]
     brief = ["number", "station", "sample_type", "target", "kind", "level", "raised", "cleared", "by"]
@@ -171,7 +192,7 @@ def alerts(db: Db, stations: Sequence[str], only_open: bool) -> Summary:
 
 def alert_lines(standing: Sequence) -> list[str]:
     lines = [
-        _("No. {number}. {alert}", number=alert["id"], alert=headline_of(alert)) + _(".") + " " + said(alert["words"])
+        _("No. {number}. {alert}", number=alert["id"], alert=headline_of(alert)) + _(".") + " " + words_of(alert)
         for alert in standing[:_MOST_LINES]
     ]
     if len(standing) > _MOST_LINES:

@@ -15,7 +15,7 @@ from clearwell.monitoring.clock import FOREVER
 from clearwell.monitoring.database import Row
 from clearwell.monitoring.issues import Issue, latest_issue
 from clearwell.monitoring.status import Station
-from clearwell.monitoring.telling.notices import ALERTS
+from clearwell.monitoring.telling.alerts import ALERTS
 from clearwell.monitoring.telling.wording import what_of
 from clearwell.reports.drawing import BLUE, INK, ORANGE, RED, keep_peaks, new_figure, safe, time_axis, translucent
 

@@ -1,5 +1,6 @@
 """Setting the monitor up with no terminal: rules, sources, the archive, recipients and settings."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Annotated, Any
@@ -25,6 +26,7 @@ from clearwell.monitoring.results import Summary
 from clearwell.monitoring.rules import rules_in
 from clearwell.monitoring.settings import settings_of
 from clearwell.monitoring.sources import registry
+from clearwell.monitoring.sources.polling import troubles_of
 from clearwell.monitoring.sources.taking import KeptSource
 from clearwell.monitoring.telling.channels import mail_server_of
 from clearwell.tables import ReadOptions
@@ -68,10 +70,13 @@ def _page(
 
 def _sources(db: Db) -> dict[str, Any]:
     kept = {row["name"]: KeptSource.of(row) for row in db.execute("SELECT * FROM sources")}
-    changed = {row[0] for row in db.execute("SELECT source FROM source_files WHERE layout IS NOT NULL")}
+    changed = {
+        row[0] for row in db.execute("SELECT source FROM source_files WHERE layout IS NOT NULL OR undated > tolerated")
+    }
     return {
         "sources": tabulating.sources(db).table.to_dict("records"),
         "kept": kept,
+        "troubles": {name: troubles_of(db, name)[:_ROWS_SHOWN] for name in kept},
         "changed": changed,
         "kinds": SOURCES,
         "titles": SOURCE_TITLES,
@@ -103,12 +108,14 @@ _CONTENTS: dict[str, Callable[[Db], dict[str, Any]]] = {
 def _doing(
     request: Request, site: Site, page: str, work: Callable[[], Summary], typed: dict[str, dict[str, Any]] | None = None
 ) -> Response:
-    """The page again, with what came of it. A form that is refused keeps what was typed."""
+    """A form that is refused keeps what was typed. What was done is shown once, on a page that is safe to reload."""
     request.state.here = f"/site/{page}"
     try:
-        return _page(request, site, page, work())
+        done = work()
     except InputError as error:
         return _page(request, site, page, error=str(error), typed=typed)
+    site.outcomes[key := secrets.token_hex(8)] = done
+    return go_to(f"/site/{page}?done={key}")
 
 
 def _typed(described: type[Options], form: TheForm) -> dict[str, Any]:
@@ -116,20 +123,23 @@ def _typed(described: type[Options], form: TheForm) -> dict[str, Any]:
 
 
 @routes.get("/{name}")
-def setup_page(request: Request, site: TheSite, name: str, rule: int = 0) -> Response:
+def setup_page(request: Request, site: TheSite, name: str, rule: int = 0, done: str = "") -> Response:
     if name not in _CONTENTS:
         raise MissingError(_("There is no such page."))
     with site.monitor.database.reading() as db:
         to_change = rules_in(db).get(rule)
-    return _page(request, site, name, typed={"rule": to_change.model_dump()} if to_change else None)
+    typed = {"rule": to_change.model_dump() | {"replaces": rule}} if to_change else None
+    return _page(request, site, name, site.outcomes.pop(done, None), typed=typed)
 
 
 @routes.post("/rules")
-def set_rule(request: Request, site: TheSite, form: TheForm) -> Response:
+def set_rule(request: Request, site: TheSite, form: TheForm, replaces: Number = 0) -> Response:
     values = _typed(Rule, form)
-    return _doing(
-        request, site, "rules", lambda: site.monitor.watch(**Rule.from_typed(values).keywords()), {"rule": values}
-    )
+
+    def save() -> Summary:
+        return site.monitor.watch(**Rule.from_typed({"action": ""} | values).keywords(), replaces=replaces or None)
+
+    return _doing(request, site, "rules", save, {"rule": values | {"replaces": replaces}})
 
 
 @routes.post("/rules/remove")

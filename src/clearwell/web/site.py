@@ -1,6 +1,6 @@
 """What every page and API call shares: the app's parts, and rendering."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from clearwell.listings import number_text
 from clearwell.messages import _, language
 from clearwell.monitoring.description import DESCRIBED
 from clearwell.monitoring.monitor import Monitor
+from clearwell.monitoring.results import Summary
 from clearwell.reports.page import chart_words
 from clearwell.reports.wording import in_titles, meaning_text
 from clearwell.web.accounts import Accounts, role_titles
@@ -38,6 +39,7 @@ class Site:
     plant: Path | None
     is_shared: bool
     host_names: frozenset[str]
+    outcomes: dict[str, Summary] = field(default_factory=dict)  # of forms, until the next page has shown them
 
     @cached_property
     def monitor(self) -> Monitor:

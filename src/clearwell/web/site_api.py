@@ -26,7 +26,7 @@ def _with_table(result: Result) -> dict[str, Any]:
 
 
 @routes.post(READINGS)
-def send_readings(request: Request, site: TheSite, rows: list[dict[str, str | float | None]]) -> Response:
+def send_readings(request: Request, site: TheSite, rows: list[dict[str, bool | int | float | str | None]]) -> Response:
     """Rows as a file would have them, with a source's token as `Authorization: Bearer TOKEN`.
 
     Status 409 means that they are kept, and set aside until a person has looked.

@@ -15,14 +15,14 @@ from clearwell.monitoring import tabulating
 from clearwell.monitoring.archive.catalogue import station_key
 from clearwell.monitoring.archive.extracts import Archive
 from clearwell.monitoring.clock import FOREVER
-from clearwell.monitoring.database import Db, kept, one
+from clearwell.monitoring.database import Db, Row, kept, one
 from clearwell.monitoring.description import DESCRIBED
 from clearwell.monitoring.judging.detection import episode_text
-from clearwell.monitoring.overview import cautions
+from clearwell.monitoring.overview import cautions, silence_text
 from clearwell.monitoring.status import Station, Status, present
 from clearwell.monitoring.telling import alerts
-from clearwell.monitoring.telling.notices import ALERTS
-from clearwell.monitoring.telling.wording import subject_of, what_of
+from clearwell.monitoring.telling.alerts import ALERTS
+from clearwell.monitoring.telling.wording import subject_of, what_of, words_of
 from clearwell.monitoring.timeline import Timeline
 from clearwell.monitoring.words import said
 from clearwell.reports.wording import in_titles
@@ -44,6 +44,7 @@ def render_site(request: Request, db: Db, template: str, code: int = 200, **valu
     words = {"said": lambda text: in_titles(said(text), *DESCRIBED), "states": state_names(), "span": span_text}
     words |= {"indicator": indicator_name, "indicators": indicator_names, "subject_of": subject_of, "what_of": what_of}
     words |= {"grade_words": grade_heading("").words, "grade_colours": GRADE_COLOURS, "rows_of": _rows_of}
+    words |= {"words_of": words_of, "silence_text": silence_text}
     facts = {"clock": Archive(db).clock, "is_simulated": bool(kept(db, "is_simulated"))}
     return render(request, template, code, **words, **facts, logged=one(db, "SELECT max(id) FROM alert_log"), **values)
 
@@ -74,10 +75,14 @@ def overview(request: Request, site: TheSite, q: str = "", state: str = "", page
         status = Status.of(db)
         matching = _matching(status.stations, q, state)
         waiting = sorted(status.alerts, key=lambda alert: alert["acknowledged"] is not None)
+        open_at: dict[int, list[Row]] = {}
+        for alert in status.alerts:
+            open_at.setdefault(alert["place"], []).append(alert)
         return render_site(
             request,
             db,
             "site.html",
+            open_at=open_at,
             status=status,
             cautions=cautions(db, status),
             alerts=waiting[:_ALERTS_ON_TOP],

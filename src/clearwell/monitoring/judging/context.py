@@ -61,6 +61,11 @@ class Case:
             return _WITHOUT_RHYTHM
         return max(DELIVERY, float(np.quantile(np.diff(self.times), 0.85)) + _LATE_STEPS * self.step)
 
+    def time_text(self, seconds: float) -> str:
+        """Midnight is a time of day too, where readings come more often than daily."""
+        clock = self.archive.clock
+        return clock.minute_text(seconds) if self.step < DAY else clock.text(seconds)
+
     @property
     def is_old(self) -> bool:
         return self.now.seconds - self.last >= self.patience

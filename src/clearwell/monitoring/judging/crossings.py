@@ -1,14 +1,17 @@
 """What the readings themselves say of a limit, with or without a forecast."""
 
 from dataclasses import dataclass
-from math import floor, log2
+from math import log2
 from typing import Self
 
 import numpy as np
 
+from clearwell.durations import HOUR
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.monitoring.clock import NEVER, as_seconds
 from clearwell.series.traces import Status, Trace, is_doubted
+
+_WELL_INSIDE, _LEAST_NORMAL, _NORMAL_FOR = 0.4, 3, 12 * HOUR  # a share of the limit; readings; seconds
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,21 @@ class Crossings:
         furthest = values[np.maximum(values - self.limit.high, self.limit.low - values).argmax()]
         return Passed(int(self.times[beyond[0]]), int(self.times[beyond[-1]]), furthest, bool(follows_another.any()))
 
-    def size_of(self, value: float) -> int:
+    def size_of(self, value: float) -> float:
         """How many times the value has doubled past a maximum, or halved under a minimum."""
         if value > self.limit.high > 0:
-            return floor(log2(value / self.limit.high))
+            return log2(value / self.limit.high)
         if value < self.limit.low and self.limit.low > 0:
-            return floor(log2(self.limit.low / max(value, self.limit.low / 8)))
+            return log2(self.limit.low / max(value, self.limit.low / 8))
         return 0
+
+    def normal_at(self, before: int) -> int:
+        """When the readings before that time had last been well inside the limit for long enough to be no hovering."""
+        margin = _WELL_INSIDE * abs(self.limit.low if self.limit.is_minimum else self.limit.high)
+        count = np.searchsorted(self.times, before)
+        values, times = self.values[:count], self.times[:count]
+        is_normal = (values < self.limit.high - margin) & (values > self.limit.low + margin)
+        at = np.arange(count)
+        first = np.minimum(np.maximum.accumulate(np.where(is_normal, 0, at + 1)), at)
+        has_lasted = is_normal & (at - first >= _LEAST_NORMAL - 1) & (times - times[first] >= _NORMAL_FOR)
+        return int(times[has_lasted].max(initial=NEVER))

@@ -5,7 +5,7 @@ late, or is corrected, gives what it would have given had it come in time.
 """
 
 from dataclasses import dataclass, field, replace
-from math import floor, log
+from math import log
 
 from pydantic import ValidationError
 
@@ -20,11 +20,12 @@ from clearwell.detecting.standing import Standing, Why, conditions, standing
 from clearwell.detecting.state import Kind, State
 from clearwell.detecting.summary import standing_text
 from clearwell.durations import DAY, HOUR
+from clearwell.messages import _
 from clearwell.monitoring import standing as kept
 from clearwell.monitoring.archive.extracts import Extract
 from clearwell.monitoring.clock import NEVER
 from clearwell.monitoring.database import one
-from clearwell.monitoring.findings import Calm, Finding, Wrong
+from clearwell.monitoring.findings import Calm, Finding, Near, Wrong
 from clearwell.monitoring.judging.context import Case
 from clearwell.monitoring.judging.outlooks import FAULT_CALM
 from clearwell.monitoring.words import Words, worded
@@ -115,12 +116,11 @@ class Detector:
         calm = max(_EVENT_CALM, 2 * case.step)
         for event in (episode for episode in found.episodes if episode.kind == Kind.EVENT):
             if event in going_on or event.end >= case.news_from:
-                size = floor(log(max(abs(event.parts[0].peak), 1), _WORSE))
+                size = log(max(abs(event.parts[0].peak), 1), _WORSE)
                 wrong = Wrong("event", "", round(event.end), "warning", self._words(event), size, event not in going_on)
                 found.findings.append(replace(wrong, apart_from=event.start - calm))
         if stands.state != State.EVENT and not stands.why:
-            last_wrong = max((round(each.end) for each in found.episodes if each.kind == Kind.EVENT), default=NEVER)
-            found.findings.append(Calm("event", "", case.last, calm, last_wrong=last_wrong))
+            found.findings.append(self._after_events(found.episodes, stands, calm))
 
         for fault in (episode for episode in stands.episodes if episode.is_fault):
             for part in fault.parts:
@@ -130,6 +130,18 @@ class Detector:
                 found.findings.append(Calm("fault", channel.name, case.last, FAULT_CALM))
             if condition not in ("silent", "retired", "context"):
                 found.read.append(channel.name)
+
+    def _after_events(self, episodes: list[Episode], stands: Standing, calm: float) -> Finding:
+        """An event is not over because the sensor that showed it has died."""
+        latest = max((each for each in episodes if each.kind == Kind.EVENT), key=lambda each: each.end, default=None)
+        faults = [each for each in stands.episodes if each.kind not in (Kind.CALIBRATION, Kind.SPIKE)]
+        faulty = {part.channel.name for fault in faults for part in fault.parts}
+        if latest and latest.parts[0].channel.name in faulty:
+            words = worded(lambda: _("Whether it goes on cannot be told, since its sensor gives no sound readings."))
+            return Near("event", "", self._case.last, words)
+        time = self._case.time_text(self._case.last)
+        words = worded(lambda: _("The sensors that work showed nothing unusual on {time}.", time=time))
+        return Calm("event", "", self._case.last, calm, words, round(latest.end) if latest else NEVER)
 
     def _of_fault(self, found: Detected, fault: Episode, is_news: bool) -> None:
         name = fault.parts[0].channel.name

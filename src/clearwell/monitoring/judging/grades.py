@@ -8,25 +8,25 @@ import numpy as np
 import pandas as pd
 
 from clearwell.grading import grade
-from clearwell.grading.wording import grade_text
 from clearwell.messages import _
 from clearwell.monitoring.archive.extracts import Extract
-from clearwell.monitoring.clock import NEVER, as_seconds
+from clearwell.monitoring.clock import FOREVER, NEVER, as_seconds
 from clearwell.monitoring.findings import Calm, Finding, Wrong
 from clearwell.monitoring.judging.context import Case
-from clearwell.monitoring.judging.limits import limit_calm
+from clearwell.monitoring.judging.targets import Item, Target
 from clearwell.monitoring.settings import standard_for
+from clearwell.monitoring.standing import Outlook
 from clearwell.monitoring.words import RefusedError, Words, contained, said, worded
 from clearwell.tables.stages import stage_named
-from clearwell.water.headings import indicator_name
-from clearwell.water.standards import Standard, standard_named
+from clearwell.water.standards import standard_named
 
 
 @dataclass(frozen=True)
 class ToGrade:
     case: Case
     extract: Extract
-    ruled: Collection[str]  # the indicators that a rule warns of
+    outlooks: Sequence[Outlook]
+    alerted: Collection[str]  # the indicators that have an open alert of their grade
 
     @property
     def standard(self) -> str:
@@ -73,62 +73,36 @@ def _refused(each: ToGrade, why: Words) -> Graded:
 
 def _of_group(group: list[ToGrade]) -> dict[int, Graded]:
     archive, standard = group[0].case.archive, standard_named(group[0].standard)
-    table = grade(archive.samples([each.extract for each in group]), standard).table
+    grades = grade(archive.samples([each.extract for each in group]), standard)
+    table, assessed = grades.table, grades.assessed
     seconds = as_seconds(archive.clock.standard_time.from_local(table["time"]))
     rows = table.groupby("station").indices if "station" in table else {"": np.arange(len(table))}
-    items = [key for key in standard.limits if f"{key}_class" in table]
-    ranks = {key: _ranks(table[f"{key}_class"], standard) for key in items}
-    overall, limiting = _ranks(table["grade"], standard), table["limiting"].to_numpy(object)
-    found = {}
+    overall = pd.Index(standard.labels).get_indexer(table["grade"].astype("str"))
+    limiting, found = table["limiting"].to_numpy(object), {}
     for each in group:
         own, result = rows.get(each.case.place.station, np.zeros(0, int)), Graded()
         if len(have_grade := own[overall[own] >= 0]):
             newest = have_grade[np.lexsort((overall[have_grade], seconds[have_grade]))[-1]]
             result = Graded(standard.labels[overall[newest]], limiting[newest], int(seconds[newest]))
-        for key in items:
-            _hold_to_target(result, each, standard, key, seconds[own], ranks[key][own])
+        target = "pass" if list(standard.classes) == ["pass"] else each.case.entry.target
+        if target in standard.classes:
+            for key, classed in assessed.classed.items():
+                at = own[classed.rank[own] >= 0]
+                at = at[np.lexsort((classed.rank[at], seconds[at]))]
+                item = Item(
+                    key, seconds[at], assessed.measured[key].values[at], classed.rank[at], classed.excursion[at]
+                )
+                findings, missed = Target(each.case, standard, target, each.outlooks).held_to(item)
+                result.findings += findings
+                result.missed = result.missed or missed
+        result.findings += _of_unseen(each, result.findings, has_target=target in standard.classes)
         result.findings.append(Calm("rule", "grade", each.case.last))
         found[each.case.place.id] = result
     return found
 
 
-def _ranks(labels: pd.Series, standard: Standard) -> np.ndarray:
-    return pd.Index(standard.labels).get_indexer(labels.astype("str"))
-
-
-def _hold_to_target(
-    result: Graded, each: ToGrade, standard: Standard, key: str, seconds: np.ndarray, ranks: np.ndarray
-) -> None:
-    case = each.case
-    target = "pass" if list(standard.classes) == ["pass"] else case.entry.target
-    order = np.lexsort((ranks, seconds))
-    seconds, ranks = seconds[order][ranks[order] >= 0], ranks[order][ranks[order] >= 0]
-    if not len(ranks):
-        return
-    if key in each.ruled or target not in standard.classes:
-        result.findings.append(Calm("grade", key, int(seconds[-1])))
-        return
-    misses = np.flatnonzero(ranks > standard.labels.index(target))
-    is_missed_now = len(ranks) - 1 in misses
-    if not is_missed_now:
-        last_wrong = int(seconds[misses].max(initial=NEVER))
-        result.findings.append(Calm("grade", key, int(seconds[-1]), limit_calm(0), last_wrong=last_wrong))
-    if not len(misses):
-        return
-    at, label = int(seconds[misses[-1]]), standard.labels[ranks[misses[-1]]]
-
-    def text() -> str:
-        blanks = {"name": indicator_name(key), "time": case.archive.clock.text(at), "standard": standard.title}
-        if target == "pass":
-            return _("{name} fails {standard} in the sample of {time}.", **blanks)
-        return _(
-            "{name} is {grade} by {standard} in the sample of {time}; the target is {target}.",
-            grade=grade_text(label),
-            target=grade_text(target),
-            **blanks,
-        )
-
-    if is_missed_now and not case.is_old and case.last - at < case.patience:
-        result.missed = result.missed or worded(text)
-    if at >= case.news_from:
-        result.findings.append(Wrong("grade", key, at, "crossed", worded(text), int(ranks[misses[-1]]), True))
+def _of_unseen(each: ToGrade, findings: list[Finding], *, has_target: bool) -> list[Finding]:
+    """An alert whose indicator has no sample any more clears only because that was taken back."""
+    unseen = set(each.alerted) - {finding.target for finding in findings}
+    why = {} if has_target else worded(lambda: _("It is no longer watched. That does not mean that it is over."))
+    return [Calm("grade", key, each.case.last, FOREVER, why, NEVER, is_dropped=not has_target) for key in unseen]

@@ -1,7 +1,7 @@
 """What a rule's limit means for its alert, and the words for that."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clearwell.durations import DAY
 from clearwell.listings import number_text
@@ -19,10 +19,16 @@ def limit_calm(step: float) -> float:
     return max(DAY, 2 * step)
 
 
-def rule_words(rule: Rule, text: Callable[[], str], *, with_advice: bool = False) -> Words:
+def rule_words(case: Case, rule: Rule, text: Callable[[], str], level: Level | None = None) -> Words:
+    """With the rule's advice from a warning on. A reading that may yet prove real has it too, with that condition."""
+    column = case.archive.columns[rule.target]
+
     def titled() -> str:
-        told = _("{title}: {value}", title=indicator_name(rule.target), value=text())
-        return f"{told} {rule.action}" if with_advice and rule.action else told
+        unit = column.indicator.shown_unit if column.indicator else ""
+        told = _("{title}: {value}", title=column.label if unit else indicator_name(column.name), value=text())
+        if not rule.action or level is None:
+            return told
+        return f"{told} " + (_("If it is real: {advice}", advice=rule.action) if level == "watch" else rule.action)
 
     return worded(titled)
 
@@ -41,26 +47,31 @@ class AtLimit:
         crossings, target = self.crossings, self.rule.target
         at, found = int(crossings.times[-1]), list[Finding]()
         if level:
-            size = crossings.size_of(crossings.values[-1]) if level == "crossed" else 0
-            found.append(Wrong("limit", target, at, level, words, size))
+            wrong = Wrong("limit", target, at, level, words)
+            if level == "crossed":
+                wrong = replace(wrong, size=crossings.size_of(crossings.values[-1]), again_from=crossings.normal_at(at))
+            found.append(wrong)
         elif is_near or crossings.running:
-            found.append(Near("limit", target, at))
+            found.append(Near("limit", target, at, words))
         else:
-            inside = rule_words(self.rule, lambda: _("It is inside its limit.") + " " + self.last_text())
+            inside = rule_words(self.case, self.rule, lambda: _("It is inside its limit.") + " " + self.last_text())
             found.append(Calm("limit", target, at, limit_calm(self.step), inside, crossings.last_beyond))
         if passed := crossings.passed_since(self.case.news_from, with_running=is_old):
             found.append(self._of_passed(passed))
         return found
 
     def _of_passed(self, passed: Passed) -> Wrong:
-        words = rule_words(self.rule, lambda: self._passed_text(passed), with_advice=passed.is_confirmed)
+        words = rule_words(
+            self.case, self.rule, lambda: self._passed_text(passed), "crossed" if passed.is_confirmed else "watch"
+        )
         if not passed.is_confirmed:
             return Wrong("limit", self.rule.target, passed.last, "watch", words, is_past=True)
         size = self.crossings.size_of(passed.furthest)
-        return Wrong("limit", self.rule.target, passed.last, "crossed", words, size, is_past=True)
+        again_from = self.crossings.normal_at(passed.last)
+        return Wrong("limit", self.rule.target, passed.last, "crossed", words, size, True, again_from=again_from)
 
     def _passed_text(self, passed: Passed) -> str:
-        first, last = map(self.case.archive.clock.text, (passed.first, passed.last))
+        first, last = map(self.case.time_text, (passed.first, passed.last))
         blanks = {"range": self.crossings.limit.text, "value": number_text(passed.furthest), "first": first}
         if first == last:
             was = _("It was {range} on {first}, at {value}.", **blanks)
@@ -69,7 +80,7 @@ class AtLimit:
         return f"{was} {self.last_text()}"
 
     def last_text(self) -> str:
-        value, time = number_text(self.crossings.values[-1]), self.case.archive.clock.text(self.crossings.times[-1])
+        value, time = number_text(self.crossings.values[-1]), self.case.time_text(self.crossings.times[-1])
         return _("The last reading was {value} on {time}.", value=value, time=time)
 
     def running_text(self) -> str:

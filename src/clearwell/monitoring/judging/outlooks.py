@@ -8,7 +8,7 @@ from math import isfinite
 import numpy as np
 
 from clearwell.durations import HOUR
-from clearwell.forecasting.alerts import state_names
+from clearwell.forecasting.alerts import Alert, state_names
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.memory import steps_remembered
 from clearwell.forecasting.model import ForecastModel
@@ -31,7 +31,7 @@ from clearwell.monitoring.judging.schedule import has_outgrown, is_time_to_save,
 from clearwell.monitoring.models import model_of, model_text
 from clearwell.monitoring.rules import limit_for
 from clearwell.monitoring.standing import Outlook, State
-from clearwell.monitoring.words import RefusedError, Words, contained, said, worded
+from clearwell.monitoring.words import RefusedError, Words, contained, said
 from clearwell.series.checks import checked
 from clearwell.series.freshness import DELIVERY
 from clearwell.series.grid import LEAST_READINGS
@@ -83,7 +83,9 @@ class Watch:
         try:
             judged = contained(lambda: self._judged(extract.between(self.needs_from)))
         except RefusedError as refusal:
-            judged = Judged(self._outlook("unknown", "refused", rule_words(self._rule, partial(said, refusal.words))))
+            judged = Judged(
+                self._outlook("unknown", "refused", rule_words(self._case, self._rule, partial(said, refusal.words)))
+            )
             judged.findings = [Wrong("rule", self._target, self._case.last, "fault", judged.outlook.words)]
         judged.training = self._row["training"]
         judged.is_due = judged.is_due and may_try_again(self._case, self._model is not None, self._row["failed_at"])
@@ -120,11 +122,19 @@ class Watch:
         standard_time = self._case.archive.clock.standard_time
         read_at, sound_at = (int(as_seconds(standard_time.moment(time))) for time in (newest.time, newest.sound_time))
         if alert and limit:
-            words = rule_words(self._rule, lambda: f"{alert.text} {newest.text}", with_advice=alert.state == "warning")
+            words = rule_words(self._case, self._rule, lambda: f"{alert.text} {newest.text}", _advice_level(alert))
             outlook = self._outlook(alert.state, alert.reason.name.lower(), words, limit)
             outlook.p_any = alert.p_any if alert.has_chance else None
         else:
-            outlook = self._outlook("unknown", "no_limit", worded(lambda: result.headline))
+            outlook = self._outlook(
+                "unknown",
+                "no_limit",
+                rule_words(
+                    self._case,
+                    self._rule,
+                    lambda: _("Its rule has no limit, so it only forecasts.") + " " + newest.text,
+                ),
+            )
         judged = Judged(outlook, silent_since=read_at if newest.is_silent else None)
         if not newest.is_old:
             judged.issue = Issue.of(self._row["id"], self._case.now.seconds, sound_at, result, standard_time)
@@ -164,7 +174,7 @@ class Watch:
         outlook = self._outlook(
             "unknown",
             "untrained" if self._has_enough else "too_few",
-            rule_words(self._rule, lambda: _in_state("unknown", why())),
+            rule_words(self._case, self._rule, lambda: _in_state("unknown", why())),
             limit,
         )
         judged = Judged(outlook, is_due=self._has_enough)
@@ -182,9 +192,7 @@ class Watch:
         if crossings.running and not is_old:
             reason = Reason.CONFIRMED if crossings.running > 1 else Reason.ALARMING
             state, level = STATE_OF[reason], _LEVELS[reason]
-            words = rule_words(
-                self._rule, lambda: _in_state(state, at_limit.running_text()), with_advice=state == "warning"
-            )
+            words = rule_words(self._case, self._rule, lambda: _in_state(state, at_limit.running_text()), level)
             judged.outlook = self._outlook(state, reason.name.lower(), words, limit)
         judged.findings += at_limit.findings(level, judged.outlook.words, is_near=False, is_old=is_old)
         return judged
@@ -198,7 +206,7 @@ class Watch:
                 return _("Training failed, so the earlier model stays in use. {reason}", reason=said(trouble))
             return _("There is no forecast, so only the readings are judged. {reason}", reason=said(trouble))
 
-        return Wrong("rule", self._target, self._case.last, "fault", rule_words(self._rule, text))
+        return Wrong("rule", self._target, self._case.last, "fault", rule_words(self._case, self._rule, text))
 
     def _outlook(self, state: State, reason: str, words: Words, limit: WarningLimit | None = None) -> Outlook:
         low, high = (edge if isfinite(edge) else None for edge in (limit.low, limit.high)) if limit else (None, None)
@@ -212,6 +220,12 @@ class Watch:
             low=low,
             high=high,
         )
+
+
+def _advice_level(alert: Alert) -> Level | None:
+    if alert.state == "warning":
+        return "warning"
+    return "watch" if alert.reason == Reason.ALARMING or alert.reads_beyond else None
 
 
 def _as_limited(result: Forecast[ForecastModel], checked: Trace, standard_time: StandardTime) -> Trace:

@@ -8,7 +8,7 @@ import numpy as np
 
 from clearwell import progress
 from clearwell.detecting.sentences import span_text
-from clearwell.durations import HOUR
+from clearwell.durations import DAY, HOUR
 from clearwell.forecasting.states import worst
 from clearwell.messages import _
 from clearwell.monitoring.archive.extracts import Archive, Extract, Place
@@ -28,6 +28,7 @@ from clearwell.water.headings import indicator_name
 
 _PLACE = "SELECT places.*, standing FROM places LEFT JOIN standings ON place = id WHERE id = ?"
 _TIMES_FOR_RHYTHM, _TREND_POINTS = 50, 30
+_YEAR = 366 * DAY
 _LEAST_BETWEEN = HOUR  # between two judgements of the same readings
 
 
@@ -111,7 +112,9 @@ def _judge_readings(verdict: Verdict, case: Case) -> ToGrade:
     query = "SELECT * FROM watches WHERE place = ? AND rule IS NOT NULL ORDER BY rule"
     watches = [Watch(case, row) for row in case.archive.db.execute(query, (case.place.id,)).fetchall()]
     detector = Detector(case)
-    to_grade_from = min(case.times[0], case.news_from)
+    query = "SELECT target, began FROM alerts WHERE place = ? AND kind = 'grade' AND cleared IS NULL"
+    alerted = dict(case.archive.db.execute(query, (case.place.id,)).fetchall())
+    to_grade_from = min(case.times[0], case.news_from, *(max(began, case.last - _YEAR) for began in alerted.values()))
     first = min(to_grade_from, detector.needs_from, *(watch.needs_from for watch in watches))
     extract = case.archive.extract(case.place, round(max(first, case.last - MOST_ROWS * case.step)), case.now.until)
     verdict.names = list(extract.cells)
@@ -123,8 +126,8 @@ def _judge_readings(verdict: Verdict, case: Case) -> ToGrade:
         why = refusal.words
         words = worded(lambda: _("Events cannot be looked for. {reason}", reason=said(why)))
         verdict.detected = Detected("unknown", words, [Wrong("rule", "", case.last, "fault", words)])
-    ruled = [judged.outlook.target for judged in verdict.watches if judged.outlook.has_limit]
-    return ToGrade(case, without_faults(extract.between(to_grade_from), verdict.detected.faulty), ruled)
+    outlooks = [judged.outlook for judged in verdict.watches]
+    return ToGrade(case, without_faults(extract.between(to_grade_from), verdict.detected.faulty), outlooks, alerted)
 
 
 def _conclude(verdict: Verdict, each: ToGrade, grade: Graded, newest_anywhere: int) -> None:
@@ -225,18 +228,18 @@ def _trend(extract: Extract, case: Case, outlooks: list[Outlook]) -> tuple[str, 
 
 
 def _silence_text(case: Case) -> str:
-    text = _("Nothing has been read since {time}.", time=case.archive.clock.text(case.last))
+    text = _("Nothing has been read since {time}.", time=case.time_text(case.last))
     if len(case.times) <= 2:
         return text
     return text + " " + _("It is usually read every {span}.", span=span_text(case.step))
 
 
 def _heard_text(case: Case) -> str:
-    return _("Readings have come again, up to {time}.", time=case.archive.clock.text(case.last))
+    return _("Readings have come again, up to {time}.", time=case.time_text(case.last))
 
 
 def _sensor_text(case: Case, target: str, since: int) -> str:
-    return _("No reading of {names} after {start}.", names=indicator_name(target), start=case.archive.clock.text(since))
+    return _("No reading of {names} after {start}.", names=indicator_name(target), start=case.time_text(since))
 
 
 def _ahead_words(case: Case, newest: int) -> Words:

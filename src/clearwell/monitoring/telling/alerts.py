@@ -1,7 +1,7 @@
 """One alert for each episode: raised, made worse, acknowledged and cleared."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from clearwell.alarms import Alarm
@@ -12,6 +12,7 @@ from clearwell.monitoring.database import Db, Row, one
 from clearwell.monitoring.findings import LEVELS, Calm, Finding, Near, Wrong
 from clearwell.monitoring.words import Words, stored, worded
 
+ALERTS = "SELECT alerts.*, key, station, sample_type FROM alerts LEFT JOIN places ON places.id = place"
 _LONGEST_NAME, _LONGEST_COMMENT = 80, 500
 
 
@@ -70,50 +71,69 @@ class Alerts:
     def _go_on(self, alert: Row, wrong: Wrong, seen: int) -> None:
         """An acknowledgement covered only what had been told by then."""
         self.db.execute("UPDATE alerts SET seen = max(seen, ?) WHERE id = ?", (seen, alert["id"]))
-        ours, theirs = (LEVELS.index(wrong.level), wrong.size), (LEVELS.index(alert["level"]), alert["size"])
-        if ours > theirs:
+        rise = LEVELS.index(wrong.level) - LEVELS.index(alert["level"])
+        is_again = alert["began"] < wrong.again_from
+        if rise > 0 or (rise == 0 and (wrong.size >= alert["size"] + 1 or is_again)):
             self.db.execute(
-                "UPDATE alerts SET level = ?, size = ?, words = ?, acknowledged = NULL, acknowledged_by = NULL, "
-                "comment = NULL WHERE id = ?",
-                (wrong.level, wrong.size, stored(wrong.words), alert["id"]),
+                "UPDATE alerts SET level = ?, size = ?, words = ?, began = ?, latest = NULL, acknowledged = NULL, "
+                "acknowledged_by = NULL, comment = NULL WHERE id = ?",
+                (wrong.level, wrong.size, stored(wrong.words), wrong.at if is_again else alert["began"], alert["id"]),
             )
             self._log(alert["id"], "worse", wrong.words)
-        elif ours[0] == theirs[0] or self._is_revised(alert):
-            self.db.execute("UPDATE alerts SET words = ? WHERE id = ?", (stored(wrong.words), alert["id"]))
+        elif rise == 0:
+            self.db.execute(
+                "UPDATE alerts SET words = ?, latest = NULL WHERE id = ?", (stored(wrong.words), alert["id"])
+            )
+        else:
+            self._note(alert, wrong.words)
+
+    def _note(self, alert: Row, words: Words) -> None:
+        if words:
+            self.db.execute("UPDATE alerts SET latest = ? WHERE id = ?", (stored(words), alert["id"]))
 
     def _ease(self, alert: Row, findings: list[Finding]) -> None:
-        if near := [finding.at for finding in findings if isinstance(finding, Near)]:
-            self.db.execute("UPDATE alerts SET seen = max(seen, ?) WHERE id = ?", (max(near), alert["id"]))
+        if near := max((each for each in findings if isinstance(each, Near)), key=lambda each: each.at, default=None):
+            self.db.execute("UPDATE alerts SET seen = max(seen, ?) WHERE id = ?", (near.at, alert["id"]))
+            self._note(alert, near.words)
             return
         calms = [finding for finding in findings if isinstance(finding, Calm)]
         if not calms:
             return
         calm = max(calms, key=lambda each: each.needed)
-        if self._is_revised(alert) and calm.last_wrong < alert["began"]:
+        if calm.is_dropped:
+            self.clear(alert, calm.words, "dropped")
+        elif self._is_revised(alert) and calm.last_wrong < alert["began"]:
             self.clear(alert, worded(lambda: _("The readings behind it have been corrected or taken back.")))
             self.db.execute("UPDATE alerts SET seen = ? WHERE id = ?", (NEVER, alert["id"]))
         elif Alarm(alert["level"], "", alert["began"], alert["seen"]).clears(calm.at, calm.needed):
             self.clear(alert, calm.words)
         else:
             self.db.execute("UPDATE alerts SET seen = min(seen, ?) WHERE id = ?", (calm.at, alert["id"]))
+            self._note(alert, calm.words)
 
     def _is_revised(self, alert: Row) -> bool:
         return self.revised_from is not None and self.revised_from <= alert["seen"]
 
-    def clear(self, alert: Row, words: Words) -> None:
+    def clear(self, alert: Row, words: Words, change: str = "cleared") -> None:
         """One that was raised while the clock was far ahead cannot have cleared before it began."""
         statement = "UPDATE alerts SET cleared = :now, raised = min(raised, :now) WHERE id = :id"
         self.db.execute(statement, {"now": self.now, "id": alert["id"]})
-        self._log(alert["id"], "cleared", words)
+        self._log(alert["id"], change, words)
 
-    def withdraw(self, is_gone: Callable[[Row], bool], why: Words) -> None:
-        """Clear those whose subject is no longer watched."""
-        for alert in filter(is_gone, self.open()):
-            self.clear(alert, why)
+    def drop(self, alert: Row) -> None:
+        self.clear(alert, worded(lambda: _("It is no longer watched. That does not mean that it is over.")), "dropped")
 
     def _log(self, number: int, change: str, words: Words) -> None:
         statement = "INSERT INTO alert_log (alert, time, change, words, notice) VALUES (?, ?, ?, ?, 'due')"
         self.db.execute(statement, (number, self.now, change, stored(words)))
+
+
+def open_alerts(db: Db) -> list[Row]:
+    return sorted(db.execute(f"{ALERTS} WHERE cleared IS NULL"), key=gravity)
+
+
+def gravity(alert: Row) -> tuple[int, int]:
+    return -LEVELS.index(alert["level"]), alert["id"]
 
 
 def acknowledge(db: Db, numbers: Collection[int], by: str, comment: str, now: int, seen: int | None = None) -> None:

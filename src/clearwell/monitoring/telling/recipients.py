@@ -1,5 +1,6 @@
 """Who is told, of what, and in which language."""
 
+import json
 from dataclasses import dataclass
 
 from clearwell.errors import InputError
@@ -18,6 +19,7 @@ class Addressee:
     options: Recipient
     secret: str | None
     digest_day: int | None
+    upstream: frozenset[str] = frozenset()  # of its stations
 
     @property
     def name(self) -> str:
@@ -37,12 +39,21 @@ class Addressee:
 
     def wants(self, alert: Row) -> bool:
         about = "water" if alert["kind"] in OF_THE_WATER else "equipment"
-        return self.options.about in ("all", about) and self.follows(alert["key"])
+        is_coming = alert["kind"] == "event" and alert["key"] in self.upstream
+        return self.options.about in ("all", about) and (self.follows(alert["key"]) or is_coming)
 
 
 def addressees(db: Db) -> list[Addressee]:
-    rows = db.execute("SELECT * FROM recipients ORDER BY rowid")
-    return [Addressee(Recipient.model_validate_json(row["options"]), row["secret"], row["digest_day"]) for row in rows]
+    found = []
+    for row in db.execute("SELECT * FROM recipients ORDER BY rowid").fetchall():
+        options = Recipient.model_validate_json(row["options"])
+        upstream = db.execute(
+            "SELECT value FROM register, json_each(entry, '$.upstream') "
+            "WHERE register.key IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(map(station_key, options.station))),),
+        )
+        found.append(Addressee(options, row["secret"], row["digest_day"], frozenset(each[0] for each in upstream)))
+    return found
 
 
 def addressee_named(db: Db, name: str) -> Addressee:
