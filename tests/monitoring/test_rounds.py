@@ -327,3 +327,49 @@ def test_a_second_spill_is_not_covered_by_the_first_ones_acknowledgement(site):
     site.monitor.acknowledge(site.alerts("limit")["number"][0], by="Duty")
     site.feed(1.7, 1.8)
     assert site.alerts("limit")["by"].tolist() == ["Duty"]
+
+
+def test_finished_water_in_a_column_beside_the_raw_goes_by_its_own_standard(monitor):
+    rows = pd.DataFrame({"日期": pd.date_range("2024-01-01", periods=5), "原水pH": 7.5, "原水浊度": 20.0})
+    monitor.add(rows.assign(出厂水浊度=[0.4, 0.5, 0.6, 0.9, 1.2]))
+    monitor.update()
+    assert monitor.status().table[["state", "grade"]].to_numpy().tolist() == [["warning", "fail"]]
+    assert monitor.alerts().table[["target", "kind"]].to_numpy().tolist() == [["出厂水浊度", "grade"]]
+    monitor.watch("出厂水浊度", 2, limit="pass")
+    assert monitor.update().table["state"].tolist() == ["watch"]
+
+
+def test_a_late_laboratory_result_is_told_and_stands_until_the_next(site):
+    site.monitor.register(pd.DataFrame({"station": ["A"], "target": "III"}))
+    for days_ago, value, state, grade in ((10, 45, "warning", ">V"), (1, 12, "clear", "II")):
+        site.monitor.add(
+            pd.DataFrame({"time": [site.now - pd.Timedelta(days=days_ago)], "station": "A", "CODcr": value})
+        )
+        site.feed(None, None)
+        assert site.monitor.status().table[["state", "grade"]].to_numpy().tolist() == [[state, grade]]
+    assert site.alerts()[["target", "kind"]].to_numpy().tolist() == [["cod", "grade"]]
+    assert site.alerts()["cleared"].notna().all()
+
+
+def test_a_rule_on_daily_means_does_not_ignore_the_day_that_is_going_on(site_of):
+    site = site_of(rows=300, end="2024-06-01 20:00")
+    site.monitor.unwatch(1)
+    site.monitor.watch("nh3n", "3d", limit=1, step="1d")
+    site.feed(None, 1.5, 1.55, *[None] * 9)
+    assert site.feed(1.5, 1.52) != "clear"
+    assert "watch" not in [site.feed(1.5 + 0.01 * (turn % 3)) for turn in range(10)][4:]
+
+
+def test_a_good_reading_after_a_long_outage_is_not_called_a_crossing(site):
+    site.feed(1.4, 1.5)
+    site.now += pd.Timedelta(days=90)
+    assert site.feed(None) == "unknown"
+    assert "1.50" in site.alerts("limit")["text"].item()
+
+
+def test_a_new_sensors_level_can_be_accepted(site):
+    changed = site.now + site.step
+    site.monitor.add(site.rows(list(np.random.default_rng(0).uniform(0.02, 0.03, 40).round(4))))
+    assert site.update().table["reason"].tolist() == ["implausible"]
+    site.monitor.watch("nh3n", "12h", limit=1.0, learn_from=changed)
+    assert site.update().table["state"].tolist() == ["clear"]

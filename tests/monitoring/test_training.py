@@ -72,3 +72,11 @@ def test_on_dask_a_training_that_kills_its_worker_fails_alone(site_of, monkeypat
         "C": "clear",
     }
     assert site.alerts()[["station", "kind"]].to_numpy().tolist() == [["B", "rule"]]
+
+
+def test_a_station_that_changes_its_schedule_gets_a_model_of_the_new_step(site):
+    site.step = pd.Timedelta(hours=1)
+    site.monitor.add(site.rows([None] * 90))
+    site.update()
+    site.feed(None)
+    assert site.monitor.forecasts().table["step"].iloc[-1] == 12

@@ -64,6 +64,15 @@ class Rule(Options):
         str | None,
         Option(N_("Time step"), N_("Average the readings to this step first, such as 1d."), is_advanced=True),
     ] = None
+    learn_from: Annotated[
+        str | None,
+        Option(
+            N_("Use readings from"),
+            N_("A date such as 2024-06-01, where a new sensor or intake has changed the level for good."),
+            metavar="DATE",
+            is_advanced=True,
+        ),
+    ] = None
     seed: Annotated[
         int, Field(ge=0), Option(N_("Seed"), N_("The same seed gives the same answer."), metavar="N", is_advanced=True)
     ] = 0

@@ -74,10 +74,9 @@ class Monitor:
             with self.database.reading() as db:
                 remembered = registry.by_hand(db, source, given)
             samples = remembered.read(data, given)
+        name = "" if isinstance(data, pd.DataFrame) else samples.source
         with self.database.writing() as db:
-            imported = adding.add(
-                db, samples, adding.Origin(samples.source, source or "", by, is_by_hand=True), station
-            )
+            imported = adding.add(db, samples, adding.Origin(name, source or "", by, is_by_hand=True), station)
             if source is not None:
                 registry.keep_by_hand(db, remembered, samples.date_order)
         return tabulating.of_imports([imported])
@@ -130,6 +129,7 @@ class Monitor:
         standard: str | None = None,
         threshold: float | None = None,
         step: Duration | None = None,
+        learn_from: Any = None,
         seed: int = 0,
         replaces: int | None = None,
     ) -> Summary:
@@ -140,6 +140,7 @@ class Monitor:
         asked = {"target": target, "horizon": rules.as_text(horizon), "limit": limit, "action": action, "seed": seed}
         asked |= {"station": [str(name) for name in as_names(station)], "sample_type": sample_type, "below": below}
         asked |= {"standard": standard, "threshold": threshold, "step": rules.as_text(step)}
+        asked["learn_from"] = None if learn_from is None else str(learn_from)
         with self.database.writing() as db:
             number, earlier = rules.set_rule(db, Rule.from_typed(asked))
             if replaces not in (None, number):

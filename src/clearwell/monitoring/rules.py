@@ -21,7 +21,7 @@ from clearwell.monitoring.archive.catalogue import (
     stations_named,
 )
 from clearwell.monitoring.archive.extracts import Archive, Place
-from clearwell.monitoring.clock import FOREVER
+from clearwell.monitoring.clock import FOREVER, NEVER, SiteClock
 from clearwell.monitoring.database import Db, Row, judge_all_again, one
 from clearwell.monitoring.description import BY_REGISTER, Rule
 from clearwell.monitoring.settings import Entry, register_of, settings_of, standard_for
@@ -117,6 +117,7 @@ def _checked(db: Db, rule: Rule) -> Rule:
         raise InputError(_("{option} must be at least one step.", option="`horizon`"))
     if rule.standard and rule.limit is None:
         raise InputError(_('`standard` says only where a class is from. Give `limit` too, such as `limit="pass"`.'))
+    learnt_from(rule, SiteClock.of(db))
     if rule.step:
         Step.named(rule.step)
     if rule.standard:
@@ -174,15 +175,20 @@ def _with_direction(db: Db, rule: Rule, samples: Samples, place: Place) -> Rule:
 
 
 def limit_for(rule: Rule, samples: Samples, place: Place, entry: Entry, site_standard: str) -> WarningLimit | None:
-    if rule.standard and rule.standard != "gb3838":
-        standard = rule.standard
+    if rule.standard:
+        standard = standard_for(rule.standard, entry, "", "")
     else:
-        standard = standard_for(rule.standard or site_standard, entry, *(("", "") if rule.standard else place[1:]))
+        stage = samples.column(rule.target).stage
+        standard = standard_for(site_standard, entry, place.station, stage or place.sample_type)
     given = entry.target if rule.limit == BY_REGISTER else rule.limit
     options = LimitOptions(given, standard, rule.below, rule.threshold, rule.action)
     # The unit was checked when the rule was made, and other files have come since.
     columns = [column._replace(file_unit="") if rule.below is not None else column for column in samples.columns]
     return options.resolved(replace(samples, columns=columns), rule.target, given, place.sample_type or None, None)
+
+
+def learnt_from(rule: Rule, clock: SiteClock) -> int:
+    return clock.moment(rule.learn_from, "`learn_from`") if rule.learn_from else NEVER
 
 
 def match_watches(db: Db) -> None:
@@ -210,7 +216,7 @@ def match_watches(db: Db) -> None:
 
 def _assign(db: Db, key: tuple[int, str, str], watch: Row | None, number: int | None, rules: dict[int, Rule]) -> None:
     """A watch that loses its rule keeps the record of its forecasts."""
-    recipe = None if number is None else rules[number].model_dump_json(include={"step", "seed"})
+    recipe = None if number is None else rules[number].model_dump_json(include={"step", "seed", "learn_from"})
     if watch is None:
         statement = "INSERT INTO watches (place, target, reach, rule, recipe) VALUES (?, ?, ?, ?, ?)"
         db.execute(statement, (*key, number, recipe))

@@ -26,7 +26,7 @@ from clearwell.monitoring.description import Rule
 from clearwell.monitoring.judging.context import MOST_ROWS, Site
 from clearwell.monitoring.judging.observing import neighbour_traces, observations_of
 from clearwell.monitoring.models import model_text
-from clearwell.monitoring.rules import limit_for
+from clearwell.monitoring.rules import learnt_from, limit_for
 from clearwell.monitoring.settings import Entry
 from clearwell.monitoring.words import RefusedError, Words, contained, stored, worded
 from clearwell.series.grid import LEAST_READINGS
@@ -140,6 +140,7 @@ def _tasks(database: Database, due: list[int]) -> Iterator[Task]:
 def _with_readings(task: Task, archive: Archive, site: Site, rule: Rule, row: Row, candidates: list[Place]) -> Task:
     place, target = Place(row["place"], row["station"], row["sample_type"]), row["target"]
     times = archive.last_times(place, task.last, MOST_ROWS, [target])
+    times = times[times >= learnt_from(rule, archive.clock)]
     times = times[np.flatnonzero(np.diff(times) > _ANOTHER_RECORD).max(initial=-1) + 1 :]
     if len(times) < LEAST_READINGS:
         raise InputError(_("There are too few readings to forecast from."))

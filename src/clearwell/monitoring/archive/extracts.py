@@ -77,6 +77,10 @@ class Archive:
         times = {row[0] for series in chosen for row in self.db.execute(query, (series, until, count))}
         return np.array(sorted(times)[-count:], np.int64)
 
+    def newest_by_column(self, place: Place, until: int) -> list[int]:
+        query = "SELECT time FROM readings WHERE series = ? AND time <= ? ORDER BY time DESC LIMIT 1"
+        return [row[0] for series in self.series_at(place).values() for row in self.db.execute(query, (series, until))]
+
     def first_times(self, place: Place, after: int, count: int) -> list[int]:
         query = "SELECT DISTINCT time FROM readings WHERE series = ? AND time > ? ORDER BY time LIMIT ?"
         chosen = self.series_at(place).values()

@@ -41,6 +41,7 @@ class AtLimit:
     rule: Rule
     crossings: Crossings
     step: float
+    is_of_means: bool = False
 
     def findings(self, level: Level | None, words: Words, *, is_near: bool, is_old: bool) -> list[Finding]:
         """`level` and `words` are those of the present state. Old readings have none, and are told as what was."""
@@ -81,6 +82,8 @@ class AtLimit:
 
     def last_text(self) -> str:
         value, time = number_text(self.crossings.values[-1]), self.case.time_text(self.crossings.times[-1])
+        if self.is_of_means:
+            return _("The last whole period's mean was {value}.", value=value)
         return _("The last reading was {value} on {time}.", value=value, time=time)
 
     def running_text(self) -> str:

@@ -1,6 +1,7 @@
 """One rule at one place: its forecast, its state, and what that means for its alerts."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import isfinite
@@ -27,9 +28,9 @@ from clearwell.monitoring.judging.context import Case
 from clearwell.monitoring.judging.crossings import Crossings
 from clearwell.monitoring.judging.limits import AtLimit, rule_words
 from clearwell.monitoring.judging.observing import neighbour_traces, observations_of
-from clearwell.monitoring.judging.schedule import has_outgrown, is_time_to_save, may_try_again
+from clearwell.monitoring.judging.schedule import has_another_step, has_outgrown, is_time_to_save, may_try_again
 from clearwell.monitoring.models import model_of, model_text
-from clearwell.monitoring.rules import limit_for
+from clearwell.monitoring.rules import learnt_from, limit_for
 from clearwell.monitoring.standing import Outlook, State
 from clearwell.monitoring.words import RefusedError, Words, contained, said
 from clearwell.series.checks import checked
@@ -70,22 +71,21 @@ class Watch:
         self._case, self._row, self._rule = case, row, case.site.rules[row["rule"]]
         self._target, self._model = row["target"], model_of(case.archive.db, row["id"])
         own = case.archive.last_times(case.place, case.now.until, LEAST_READINGS, [self._target])
-        self._last = int(own[-1]) if len(own) else None
-        self._has_enough = len(own) >= LEAST_READINGS
+        self._last = int(own[-1]) if len(own) else case.last
+        self._first = min(learnt_from(self._rule, case.archive.clock), self._last)
+        self._has_enough = len(own[own >= self._first]) >= LEAST_READINGS
 
     @property
     def needs_from(self) -> float:
-        if self._model is None:
-            return (self._last or self._case.last) - _STEPS_WITHOUT_MODEL * self._case.step
-        return (self._last or self._case.last) - steps_remembered(self._model.step) * self._model.step.length
+        step = self._model.step if self._model else None
+        span = steps_remembered(step) * step.length if step else _STEPS_WITHOUT_MODEL * self._case.step
+        return max(self._last - span, self._first)
 
     def judged(self, extract: Extract) -> Judged:
         try:
             judged = contained(lambda: self._judged(extract.between(self.needs_from)))
         except RefusedError as refusal:
-            judged = Judged(
-                self._outlook("unknown", "refused", rule_words(self._case, self._rule, partial(said, refusal.words)))
-            )
+            judged = Judged(self._outlook("unknown", "refused", self._words(partial(said, refusal.words))))
             judged.findings = [Wrong("rule", self._target, self._case.last, "fault", judged.outlook.words)]
         judged.training = self._row["training"]
         judged.is_due = judged.is_due and may_try_again(self._case, self._model is not None, self._row["failed_at"])
@@ -118,50 +118,50 @@ class Watch:
         return forecast_again(model, replace(own, neighbours=neighbours), _AS_TRAINED, limit, [])
 
     def _by_forecast(self, model: ForecastModel, result: Forecast[ForecastModel], trace: Trace) -> Judged:
-        alert, newest, limit = result.alert, result.newest, result.limit
-        standard_time = self._case.archive.clock.standard_time
+        newest, standard_time = result.newest, self._case.archive.clock.standard_time
         read_at, sound_at = (int(as_seconds(standard_time.moment(time))) for time in (newest.time, newest.sound_time))
-        if alert and limit:
-            words = rule_words(self._case, self._rule, lambda: f"{alert.text} {newest.text}", _advice_level(alert))
-            outlook = self._outlook(alert.state, alert.reason.name.lower(), words, limit)
-            outlook.p_any = alert.p_any if alert.has_chance else None
-        else:
-            outlook = self._outlook(
-                "unknown",
-                "no_limit",
-                rule_words(
-                    self._case,
-                    self._rule,
-                    lambda: _("Its rule has no limit, so it only forecasts.") + " " + newest.text,
-                ),
-            )
-        judged = Judged(outlook, silent_since=read_at if newest.is_silent else None)
-        if not newest.is_old:
-            judged.issue = Issue.of(self._row["id"], self._case.now.seconds, sound_at, result, standard_time)
-            judged.again_at = sound_at + newest.fresh_for
-        elif not newest.is_silent:
-            judged.again_at = read_at + newest.fresh_for
-
-        if alert and limit:
-            at_limit = AtLimit(
-                self._case,
-                self._rule,
-                Crossings.of(_as_limited(result, trace, standard_time), limit),
-                model.step.length,
-            )
-            is_near = alert.has_chance and alert.p_any >= _NEAR * limit.threshold
-            judged.findings += at_limit.findings(
-                _LEVELS.get(alert.reason), outlook.words, is_near=is_near, is_old=newest.is_old
-            )
-            if alert.reason in _OF_THE_SENSOR:
-                judged.findings.append(Wrong("fault", self._target, read_at, "fault", outlook.words))
+        if result.alert:
+            judged = self._at_limit(result, result.alert, trace)
+            if result.alert.reason in _OF_THE_SENSOR:
+                judged.findings.append(Wrong("fault", self._target, read_at, "fault", judged.outlook.words))
             elif not newest.is_doubted:
                 judged.findings.append(Calm("fault", self._target, sound_at, FAULT_CALM))
+        else:
+            words = self._words(lambda: _("Its rule has no limit, so it only forecasts.") + " " + newest.text)
+            judged = Judged(self._outlook("unknown", "no_limit", words))
 
+        if newest.is_silent:
+            judged.silent_since = read_at
+        elif newest.is_old:
+            judged.again_at = read_at + newest.fresh_for
+        else:
+            issue = Issue.of(self._row["id"], self._case.now.seconds, sound_at, result, standard_time)
+            judged.issue, judged.again_at = issue._replace(state=judged.outlook.state), sound_at + newest.fresh_for
         if is_time_to_save(self._row["id"], model, result.model):
-            judged.model, judged.is_due = model_text(result.model), result.model.has_drifted()
+            judged.model = model_text(result.model)
+            judged.is_due = result.model.has_drifted() or has_another_step(model, trace.times)
         judged.is_due |= has_outgrown(self._case, model, len(result.history), sound_at)
         return judged
+
+    def _at_limit(self, result: Forecast[ForecastModel], alert: Alert, trace: Trace) -> Judged:
+        newest, limit, step = result.newest, alert.limit, result.model.step.length
+        singly = at_limit = AtLimit(self._case, self._rule, Crossings.of(trace, limit), step)
+        if result.model.waits:  # the limit is for the means
+            means = _means_of(result, self._case.archive.clock.standard_time)
+            at_limit = replace(singly, crossings=Crossings.of(means, limit), is_of_means=True)
+
+        reason = alert.reason
+        words = self._words(lambda: f"{alert.text} {newest.text}", _advice_level(alert))
+        if reason == Reason.CONFIRMED and newest.is_alone and not singly.crossings.running:
+            reason = Reason.DOUBTED  # that crossing was before the long silence
+            words = self._words(lambda: _in_state("unknown", newest.text))
+        elif result.model.waits and singly.crossings.running > 1 and not newest.is_old and alert.state != "warning":
+            reason = Reason.CONFIRMED if at_limit.crossings.running else Reason.ALARMING  # the period is not over yet
+            words = self._words(lambda: _in_state(STATE_OF[reason], singly.running_text()), _LEVELS[reason])
+        outlook = self._outlook(STATE_OF[reason], reason.name.lower(), words, limit)
+        outlook.p_any = alert.p_any if alert.has_chance and reason == alert.reason else None
+        is_near = alert.has_chance and alert.p_any >= _NEAR * limit.threshold
+        return Judged(outlook, at_limit.findings(_LEVELS.get(reason), words, is_near=is_near, is_old=newest.is_old))
 
     def _by_readings(self, trace: Trace, limit: WarningLimit | None, trouble: Words | str | None) -> Judged:
         """Without a forecast it cannot be clear, but a crossing is a crossing."""
@@ -174,7 +174,7 @@ class Watch:
         outlook = self._outlook(
             "unknown",
             "untrained" if self._has_enough else "too_few",
-            rule_words(self._case, self._rule, lambda: _in_state("unknown", why())),
+            self._words(lambda: _in_state("unknown", why())),
             limit,
         )
         judged = Judged(outlook, is_due=self._has_enough)
@@ -192,7 +192,7 @@ class Watch:
         if crossings.running and not is_old:
             reason = Reason.CONFIRMED if crossings.running > 1 else Reason.ALARMING
             state, level = STATE_OF[reason], _LEVELS[reason]
-            words = rule_words(self._case, self._rule, lambda: _in_state(state, at_limit.running_text()), level)
+            words = self._words(lambda: _in_state(state, at_limit.running_text()), level)
             judged.outlook = self._outlook(state, reason.name.lower(), words, limit)
         judged.findings += at_limit.findings(level, judged.outlook.words, is_near=False, is_old=is_old)
         return judged
@@ -206,7 +206,10 @@ class Watch:
                 return _("Training failed, so the earlier model stays in use. {reason}", reason=said(trouble))
             return _("There is no forecast, so only the readings are judged. {reason}", reason=said(trouble))
 
-        return Wrong("rule", self._target, self._case.last, "fault", rule_words(self._case, self._rule, text))
+        return Wrong("rule", self._target, self._case.last, "fault", self._words(text))
+
+    def _words(self, text: Callable[[], str], level: Level | None = None) -> Words:
+        return rule_words(self._case, self._rule, text, level)
 
     def _outlook(self, state: State, reason: str, words: Words, limit: WarningLimit | None = None) -> Outlook:
         low, high = (edge if isfinite(edge) else None for edge in (limit.low, limit.high)) if limit else (None, None)
@@ -228,10 +231,7 @@ def _advice_level(alert: Alert) -> Level | None:
     return "watch" if alert.reason == Reason.ALARMING or alert.reads_beyond else None
 
 
-def _as_limited(result: Forecast[ForecastModel], checked: Trace, standard_time: StandardTime) -> Trace:
-    """Where a rule averages the readings, its limit is for the means."""
-    if not result.model.waits:
-        return checked
+def _means_of(result: Forecast[ForecastModel], standard_time: StandardTime) -> Trace:
     means = result.history
     return Trace(standard_time.from_local(means.index), means.to_numpy(), np.full(len(means), Status.PLAIN, np.uint8))
 

@@ -18,7 +18,7 @@ from clearwell.monitoring.findings import Calm, Finding, Wrong
 from clearwell.monitoring.judging import silence
 from clearwell.monitoring.judging.context import MOST_ROWS, Case, Site
 from clearwell.monitoring.judging.detection import Detected, Detector
-from clearwell.monitoring.judging.grades import Graded, ToGrade, graded, without_faults
+from clearwell.monitoring.judging.grades import CURRENT_FOR, Graded, ToGrade, graded, without_faults
 from clearwell.monitoring.judging.outlooks import FAULT_CALM, Judged, Watch
 from clearwell.monitoring.settings import Entry
 from clearwell.monitoring.standing import Now, Outlook, Standing, State
@@ -114,7 +114,10 @@ def _judge_readings(verdict: Verdict, case: Case) -> ToGrade:
     detector = Detector(case)
     query = "SELECT target, began FROM alerts WHERE place = ? AND kind = 'grade' AND cleared IS NULL"
     alerted = dict(case.archive.db.execute(query, (case.place.id,)).fetchall())
-    to_grade_from = min(case.times[0], case.news_from, *(max(began, case.last - _YEAR) for began in alerted.values()))
+    current = [time for time in case.archive.newest_by_column(case.place, case.last) if time >= case.last - CURRENT_FOR]
+    to_grade_from = min(
+        case.times[0], case.news_from, *current, *(max(began, case.last - _YEAR) for began in alerted.values())
+    )
     first = min(to_grade_from, detector.needs_from, *(watch.needs_from for watch in watches))
     extract = case.archive.extract(case.place, round(max(first, case.last - MOST_ROWS * case.step)), case.now.until)
     verdict.names = list(extract.cells)

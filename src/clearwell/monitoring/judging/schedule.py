@@ -6,6 +6,7 @@ from clearwell.durations import DAY, HOUR, duration_seconds
 from clearwell.forecasting.model import ForecastModel
 from clearwell.monitoring.clock import as_seconds
 from clearwell.monitoring.judging.context import Case
+from clearwell.series.steps import Step
 
 _STEPS_BETWEEN_SAVES = 12  # a model catches up on these at once, for less than the cost of writing it each time
 _GROWTH = 1.5
@@ -19,6 +20,11 @@ def is_time_to_save(watch: int, saved: ForecastModel, later: ForecastModel) -> b
         for model in (saved, later)
     )
     return after > before or saved.limit != later.limit
+
+
+def has_another_step(model: ForecastModel, times: np.ndarray) -> bool:
+    """The station has changed its schedule."""
+    return not model.waits and Step.found_in(np.unique(times)).length != model.step.length
 
 
 def has_outgrown(case: Case, model: ForecastModel, readings: int, last: int) -> bool:
