@@ -1,5 +1,6 @@
 """Killing the process, a full disk, two updates at once and a clock that jumps lose no reading and no alert."""
 
+import errno
 import itertools
 import shutil
 import sqlite3
@@ -159,7 +160,7 @@ def test_a_backup_made_during_imports_holds_whole_ones(site, tmp_path):
 
 def test_a_folder_that_cannot_even_be_opened_is_told(waiting, mail, run, monkeypatch):
     def no_room(db, *_steps):
-        raise sqlite3.OperationalError("disk I/O error")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("clearwell.monitoring.database.upgrade", no_room)
     assert run("monitor", "update", "--data", waiting.monitor.database.folder)[0] == 2

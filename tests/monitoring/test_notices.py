@@ -1,7 +1,10 @@
 import json
 import logging
 import re
+import socket
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from unittest.mock import Mock
 
@@ -27,7 +30,7 @@ def test_each_recipient_gets_its_own_stations_in_its_own_language(site_of, mail)
     site.monitor.add_recipient("Technician", "c@example.org", about="equipment")
     site.monitor.add(site.rows([1.3, 1.4]))
     site.update()
-    chinese, english = mail.messages
+    chinese, english = sorted(mail.messages)
     assert (chinese.to, chinese.subject.startswith("A：超限（氨氮）"), "B" in chinese.body) == (
         ["a@example.org"],
         True,
@@ -188,3 +191,27 @@ def test_an_event_upstream_reaches_the_next_station_and_its_people(site_of, mail
     site.update()
     assert site.monitor.status().table.set_index("station")["state"]["B"] == "watch"
     assert "Next downstream: B" in mail.messages[0].body
+
+
+def test_a_backlog_comes_as_one_notice_under_its_gravest_alert(told, mail):
+    mail.stop()
+    told.update(hours=15)
+    told.feed(None, 1.3, 1.4, None)
+    told.update(hours=15)
+    mail.start()
+    told.update(hours=16)
+    (letter,) = mail.messages
+    assert "A: Beyond the limit" in letter.subject
+
+
+def test_a_webhook_that_hangs_holds_up_no_other_recipient(site, mail):
+    with socket.create_server(("127.0.0.1", 0)) as deaf, ThreadPoolExecutor(1) as pool:
+        site.monitor.add_recipient("Hook", f"http://127.0.0.1:{deaf.getsockname()[1]}/")
+        mail.serve(site.monitor)
+        site.monitor.add_recipient("Duty", "duty@example.org")
+        feeding = pool.submit(site.feed, 1.3)
+        with deaf.accept()[0]:
+            while not mail.messages and not feeding.done():
+                time.sleep(0.02)
+            assert (len(mail.messages), feeding.done()) == (1, False)
+        deaf.close()

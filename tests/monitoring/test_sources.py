@@ -211,3 +211,24 @@ def test_a_mistyped_year_in_a_database_makes_it_skip_nothing(monitor, tmp_path):
         monitor.add_source("database", "LIMS", url=f"sqlite:///{tmp_path / 'lims.db'}", query=query).remarks
     )
     assert [insert(today + pd.Timedelta(days=days), 0.2) for days in (-40, 9000, -10)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("trouble", ["garbled", "undated", "gone"])
+def test_a_station_whose_feed_is_broken_is_not_clear(site_of, drop, trouble):
+    site = site_of("A", "B")
+    rows = site.rows([None] * 6, ["A"]).to_csv(index=False)
+    site.monitor.add(site.rows([None], ["B"]))
+    drop("1.csv", rows)
+    assert set(site.update().table["state"]) == {"clear"}
+    if trouble == "gone":
+        drop.folder.rename(drop.folder.with_name("moved"))
+    else:
+        drop("1.csv", rows + "2024-13-45 99:00:00,A,3.0,8\n" if trouble == "undated" else b"\x00\x01\x02" * 50, age=100)
+    assert site.update().table.set_index("station")["state"].to_dict() == {"A": "unknown", "B": "clear"}
+
+
+def test_an_export_with_no_rows_is_no_trouble_and_a_mere_touch_no_import(monitor, drop):
+    drop("empty.csv", HEAD, age=100)
+    for age in (300, 200):
+        drop("a.csv", HEAD + "2024-05-01,A,0.2,8\n", age=age)
+    assert (troubles(monitor), len(monitor.imports().table)) == ([], 1)

@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 from clearwell.messages import _
 
-HOURS_BEFORE = 45 * 24  # of history, when the story has reached the spill
+HOURS_BEFORE = 30 * 24  # of history, when the story has reached the spill
 STORM = HOURS_BEFORE - 110
 _HOURS = HOURS_BEFORE + 366 * 24
 _TRAVEL = 3  # hours from each station to the next

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from clearwell.errors import InputError
-from clearwell.file_faults import fault_reason
+from clearwell.file_faults import fault_reason, is_out_of_reach
 from clearwell.messages import _
 from clearwell.migrations import upgrade
 from clearwell.monitoring import schema
@@ -40,9 +40,9 @@ class DataFolder:
     def faults_named(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-            raise
         except (OSError, sqlite3.DatabaseError) as error:
+            if isinstance(error, sqlite3.Error) and not (is_out_of_reach(error) or _is_damage(error)):
+                raise
             raise StorageError(self.fault_text(error)) from error
 
     def fault_text(self, error: Any) -> str:
@@ -125,6 +125,10 @@ class Database(DataFolder):
             yield lock.is_locked
         finally:
             lock.release()
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
 def one(db: Db, query: str, *values: Any) -> Any:

@@ -16,7 +16,7 @@ from clearwell.monitoring.database import keep, kept
 from clearwell.monitoring.monitor import Monitor
 from clearwell.output import write_csv
 
-_HOURS_A_ROUND, _LAST_HOURS = 6, 6  # in the replay; the last hours each have a round
+_HOURS_A_ROUND, _LAST_HOURS = 10, 4  # in the replay; the last hours each have a round
 _LOOK_SECONDS = 20
 
 

@@ -259,8 +259,8 @@ class Monitor:
         typed = {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in options.items()}
         token = registry.set_source(self.database, SOURCES[kind].from_typed({"name": name, **typed}), corrections)
         result = replace(self.sources(), sentence=_("The source “{name}” is set. The next round reads it.", name=name))
-        if kind == "database":
-            result.lines = list(filter(None, [said(trial_of(self.database, name))]))
+        if kind == "database" and trial_of(self.database, name):
+            result = replace(self.sources(), sentence=_("“{name}” is kept, but does not work yet.", name=name))
         if token:
             result.sentence = _("The token of “{name}”, shown only now: {token}", name=name, token=token)
             result.totals = {"token": token}
@@ -293,9 +293,10 @@ class Monitor:
     def add_recipient(self, name: str, address: str, *, station: Names | None = None, **options: Any) -> Summary:
         """It also takes `language`, `about` ("all", "water" or "equipment"), `digest` and `signing_key`."""
         asked = Recipient.from_typed({"name": name, "address": address, "station": as_names(station), **options})
-        if recipients.set_recipient(self.database, asked):
-            with self.database.writing() as db:
-                notices.queue_open_alerts(db, recipients.addressee_named(db, name), present(db))
+        if not recipients.set_recipient(self.database, asked):
+            return replace(self.recipients(), sentence=_("This replaces the earlier “{name}”.", name=name))
+        with self.database.writing() as db:
+            notices.queue_open_alerts(db, recipients.addressee_named(db, name), present(db))
         return replace(self.recipients(), sentence=_("“{name}” will be told.", name=name))
 
     def recipients(self) -> Summary:

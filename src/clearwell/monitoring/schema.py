@@ -14,6 +14,7 @@ STEPS = (
         area TEXT DEFAULT '',           -- its city or the like, which tells it from a namesake
         newest INTEGER,
         brought INTEGER,                -- the latest time in the last import that had anything new for it
+        source TEXT, source_wall REAL,  -- the source that last brought it anything, and when
         revision INTEGER DEFAULT 0,     -- counts what calls for judging it again
         changed_from INTEGER,           -- the earliest time that has changed since it was judged
         UNIQUE (key, sample_type)
@@ -44,7 +45,8 @@ STEPS = (
     );
     CREATE TABLE source_files (
         source TEXT, name TEXT, stamp TEXT, trouble TEXT, layout TEXT,
-        stations TEXT,                  -- whose readings are held back in it
+        stations TEXT,                  -- whose readings are held back in it, if that is known
+        trouble_wall REAL,
         undated INTEGER DEFAULT 0, tolerated INTEGER DEFAULT 0,  -- its rows with no time, and how many are known of
         PRIMARY KEY (source, name)
     );
@@ -97,6 +99,7 @@ STEPS = (
     CREATE TABLE recipients (name TEXT PRIMARY KEY, options TEXT, secret TEXT, digest_day INTEGER);
     CREATE TABLE outbox (
         id INTEGER PRIMARY KEY AUTOINCREMENT, recipient TEXT, kind TEXT, created INTEGER, title TEXT, body TEXT,
+        gravity INTEGER,
         tries INTEGER DEFAULT 0, trouble TEXT, sent_wall REAL
     );
     CREATE INDEX unsent ON outbox (recipient) WHERE sent_wall IS NULL

@@ -1,6 +1,7 @@
 """The monitor as a server runs it: rounds in one process, and training in another."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -8,9 +9,11 @@ from pathlib import Path
 from joblib import cpu_count
 
 from clearwell.monitoring.database import Database, StorageError, kept
+from clearwell.monitoring.sources.polling import read_sources
 from clearwell.monitoring.telling.lifeline import tell_failure
+from clearwell.monitoring.telling.outbox import deliver
 from clearwell.monitoring.training import train_due
-from clearwell.monitoring.updating import update
+from clearwell.monitoring.updating import judge
 from clearwell.monitoring.words import RefusedError, contained
 
 _LOOK_SECONDS, _FAILURE_SECONDS = 0.5, 10
@@ -25,7 +28,9 @@ def keep_judging(folder: Path, every: float) -> None:
         try:
             database = Database(folder)
             calls = _calls(database)
-            update(database, "now", None, None, trains=False, is_eager=False)
+            read_sources(database, is_eager=False)
+            judge(database, "now", None)
+            threading.Thread(target=_deliver, args=[database], daemon=True).start()
             told_at, failures = None, 0
             _wait(every, lambda database=database, calls=calls: _calls(database) != calls)  # type: ignore[misc]
         except Exception as error:  # a full disk or a locked file passes, and the monitor must outlast it
@@ -51,6 +56,14 @@ def keep_training(folder: Path, scheduler: str | None) -> None:
         except Exception as error:
             _log.error("Training will try again: %s", error, exc_info=not isinstance(error, StorageError))
             time.sleep(_FAILURE_SECONDS)
+
+
+def _deliver(database: Database) -> None:
+    """Beside the rounds, which must not wait for a mail server."""
+    try:
+        deliver(database, waits=False)
+    except StorageError as error:
+        _log.error("Notices will be tried again: %s", error)
 
 
 def _calls(database: Database) -> int:

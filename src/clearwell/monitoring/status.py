@@ -14,6 +14,7 @@ from clearwell.monitoring.database import Db, Row, kept
 from clearwell.monitoring.description import BY_REGISTER, Rule
 from clearwell.monitoring.rules import rules_in
 from clearwell.monitoring.settings import Entry, register_of
+from clearwell.monitoring.sources.taking import held_back
 from clearwell.monitoring.standing import Outlook, Standing, State
 from clearwell.monitoring.telling.alerts import open_alerts
 from clearwell.monitoring.telling.maintenance import silences_at
@@ -62,8 +63,8 @@ class Status:
             {"place": place},
         )
         alerts, stations = open_alerts(db), []
-        held = {row[0] for row in db.execute("SELECT value FROM source_files, json_each(stations)")}
-        aside = worded(lambda: _("Its newest readings are set aside with their source, and have not been judged."))
+        held = held_back(db)
+        aside = worded(lambda: _("Its source is in trouble, so its newest readings may not have been judged."))
         events = {alert["key"]: alert["station"] for alert in alerts if alert["kind"] == "event"}
         for row in rows:
             standing = Standing.model_validate_json(row["standing"]) if row["standing"] else unjudged

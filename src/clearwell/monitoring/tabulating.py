@@ -65,7 +65,7 @@ def history(archive: Archive, places: Sequence[Place], target: str | None, first
             )
         )
         SELECT station, sample_type, series.name AS target, time, value, coalesce(flag, '') AS flag, is_current,
-            import, source, imports.name, by, wall, undone_wall
+            import, imports.source, imports.name, by, wall, undone_wall
         FROM (
             SELECT series, time, value, flag, import, 0 AS is_current FROM chosen UNION ALL
             SELECT series, time, value, flag, import, 1 FROM readings
@@ -138,7 +138,11 @@ def sources(db: Db) -> Summary:
         rows.append(
             dict(row)
             | {"where": where, "looked_at": row["read_wall"] and clock.at_wall(row["read_wall"])}
-            | {"last_time": one(db, "SELECT last FROM imports WHERE source = ? ORDER BY id DESC", row["name"])}
+            | {
+                "last_time": one(
+                    db, "SELECT max(last) FROM imports WHERE source = ? AND undone_wall IS NULL", row["name"]
+                )
+            }
             | {"trouble": trouble_text(troubles_of(db, row["name"]))}
         )
     columns = ["name", "kind", "where", "looked_at", "last_time", "trouble"]

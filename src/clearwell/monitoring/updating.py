@@ -22,13 +22,11 @@ class Update:
     cleared: int = 0
 
 
-def update(
-    database: Database, now: Any, workers: int | None, scheduler: str | None, *, trains: bool, is_eager: bool = True
-) -> Update:
+def update(database: Database, now: Any, workers: int | None, scheduler: str | None, *, trains: bool) -> Update:
     with database.reading() as db:
         basis = now_from(db, now).basis  # a slip is refused before anything is done
         logged = one(db, "SELECT coalesce(max(id), 0) FROM alert_log")
-    done = Update(read_sources(database, is_eager=is_eager))
+    done = Update(read_sources(database))
     _round(database, now, workers, done)
     if trains:
         # A scheduler's next run must not queue up behind an hour of training. A caller with a time of its own waits.
@@ -41,13 +39,18 @@ def update(
 
 
 def _round(database: Database, given: Any, workers: int | None, done: Update, *, is_second: bool = False) -> None:
+    judged = judge(database, given, workers, is_second=is_second)
+    done.judged = max(done.judged, judged)
+    if judged or not is_second:
+        done.sent += deliver(database)
+
+
+def judge(database: Database, given: Any, workers: int | None, *, is_second: bool = False) -> int:
+    """Return how many places were judged. A second pass, for the new models, is no round of its own."""
     with database.lock("round"):
         with database.reading() as db:
             now = now_from(db, given)
         judged = judge_due(database, now, workers)
-        if is_second and not judged:
-            return
         with database.writing() as db:
             close_round(db, now, is_second)
-    done.judged = max(done.judged, judged)
-    done.sent += deliver(database)
+    return judged

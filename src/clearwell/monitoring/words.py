@@ -3,8 +3,10 @@
 import json
 import logging
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import TypeVar
 
+from clearwell import progress
 from clearwell.errors import InputError
 from clearwell.messages import LANGUAGES, _, language, speaking
 from clearwell.monitoring.database import StorageError
@@ -34,10 +36,10 @@ def contained(work: Callable[[], _Done]) -> _Done:
 
     An error is in one language, so work that is refused is tried again in the other.
     """
-    words, cause = {}, None
+    words, cause = Words(), None
     for code in sorted(LANGUAGES, key=lambda code: code != language()):
         try:
-            with speaking(code):
+            with speaking(code), progress.muted() if words else nullcontext():
                 return work()
         except (RefusedError, StorageError):
             raise

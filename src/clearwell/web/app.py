@@ -27,7 +27,7 @@ from clearwell.web.rights import ForbiddenError
 from clearwell.web.runner import Runner
 from clearwell.web.site import Site
 from clearwell.web.store import MissingError, Store
-from clearwell.web.watchman import Watchman
+from clearwell.web.watchman import Watchman, is_monitored
 
 
 @cache
@@ -126,6 +126,11 @@ def serve(app: FastAPI, host: str, port: int, *, open_browser: bool, say: Callab
     try:
         with listener, FileLock(app.state.site.store.folder / "server.lock", timeout=0):
             say(_("Clearwell is at {address}  Stop it with Ctrl+C.", address=address))
+            folder = app.state.site.store.folder
+            if is_monitored(folder):
+                say(_("It is watching the site in {path}.", path=folder))
+            else:
+                say(_("Its data is in {path}, where no site is being watched.", path=folder))
             if open_browser:
                 threading.Timer(1, webbrowser.open, [address]).start()
             config = uvicorn.Config(app, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=30)

@@ -70,7 +70,7 @@ def add(db: Db, samples: Samples, origin: Origin, station: str | None = None) ->
             *(new, changed, repeated, repeats.packed(repeats.keys_of(keys["f0"], keys["f1"]))),
         )
     if new or changed:
-        _take(db, number)
+        _take(db, number, origin)
     for table in ("incoming", "met"):
         db.execute(f"DROP TABLE {table}")
     notes = intake.notes + _notes(counts["weak"], counts["outdated"])
@@ -126,7 +126,7 @@ def _compare(db: Db, origin: Origin) -> None:
     )
 
 
-def _take(db: Db, number: int | None) -> None:
+def _take(db: Db, number: int | None, origin: Origin) -> None:
     replaced = "(series, time) IN (SELECT series, time FROM met WHERE outcome = 'changed')"
     db.execute(f"INSERT INTO earlier SELECT *, ? FROM readings WHERE {replaced}", (number,))
     db.execute(f"DELETE FROM readings WHERE {replaced}")
@@ -136,14 +136,16 @@ def _take(db: Db, number: int | None) -> None:
         """
         UPDATE places SET
             revision = revision + 1, brought = span.last, newest = max(coalesce(newest, span.last), span.last),
-            changed_from = min(coalesce(changed_from, span.first), span.first)
+            changed_from = min(coalesce(changed_from, span.first), span.first),
+            source = coalesce(:source, source), source_wall = iif(:source IS NULL, source_wall, :wall)
         FROM (
             SELECT place, min(first) AS first, max(last) AS last
             FROM (SELECT series, min(time) AS first, max(time) AS last FROM incoming GROUP BY series) AS own
             JOIN series ON series.id = own.series GROUP BY place
         ) AS span
         WHERE span.place = places.id
-        """
+        """,
+        {"source": None if origin.is_by_hand else origin.source, "wall": time.time()},
     )
     call_for_round(db)
 

@@ -16,7 +16,7 @@ from clearwell.messages import _
 from clearwell.monitoring.archive.adding import Imported, Origin
 from clearwell.monitoring.database import Database
 from clearwell.monitoring.description import FILE_NAME, FOLDER_NAME
-from clearwell.monitoring.sources.taking import KeptSource, mark_taken, set_aside
+from clearwell.monitoring.sources.taking import KeptSource, keep_file, mark_taken, set_aside
 from clearwell.monitoring.words import RefusedError, contained
 from clearwell.tables import NamedFile, Samples
 from clearwell.tables.options import MAX_FILE_BYTES, column_as
@@ -24,6 +24,7 @@ from clearwell.tables.options import MAX_FILE_BYTES, column_as
 MOST_FILES = 100_000
 _ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".rdb", ".xls", ".xlsx", ".xlsm", ".ods", ".parquet", ".htm", ".html")
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
+_LONGEST_HEADER = 5000  # bytes
 _BEING_WRITTEN = 60  # seconds since its last change
 _COPY_MARK = re.compile(r"(?:\s*(?:[(（]\d{1,3}[)）]|[-_ ]+(?:副本|copy)))+$", re.IGNORECASE)
 _DATE_IN_NAME = re.compile(
@@ -55,7 +56,7 @@ def read_folder(database: Database, source: KeptSource, folder: Path, *, is_ours
         if is_fresh and seen.get(name) == f"{stamp} unfinished":
             reading.unfinished.append(name)
             continue
-        file = _File(database, source, path, name, stamp, is_fresh, is_first, is_ours)
+        file = _File(database, source, path, name, stamp, is_fresh, is_first, is_ours, name in seen)
         try:
             file.read_into(reading)
         except RefusedError as refusal:
@@ -104,6 +105,7 @@ class _File:
     is_fresh: bool
     is_first: bool
     is_ours: bool
+    was_seen: bool
     was_opened: bool = False
     may_be_unfinished: bool = True
     samples: Samples | None = None
@@ -112,6 +114,10 @@ class _File:
         content = contained(self._content)
         whole = finished_part(content, self.is_fresh)
         self.was_opened = True
+        if has_no_rows(content):
+            with self.database.writing() as db:
+                keep_file(db, self.source.name, self.name, self.stamp, None)
+            return
         self.may_be_unfinished = content.startswith(_NOT_TEXT) or whole.count(b"\n") < 3 or len(whole) < len(content)
         with self.database.faults_named(), tempfile.TemporaryDirectory() as scratch:
             # A copy, since the reader opens a file more than once and this one may change meanwhile.
@@ -135,13 +141,13 @@ class _File:
             ) from None
 
     def _take(self, samples: Samples, is_held_back: bool) -> Imported:
-        origin = Origin("" if self.is_ours else self.name, self.source.name)
+        origin = Origin("" if self.is_ours else self.name, self.source.name, repeats_itself=self.was_seen)
         stamp = f"{self.stamp} unfinished" if is_held_back else self.stamp
         with self.database.writing() as db:
             imported = self.source.take(
                 db, samples, origin, self._station(samples), is_first=self.is_first, is_long=self.is_ours
             )
-            mark_taken(db, self.source.name, self.name, stamp, imported.undated, is_history=self.is_first)
+            mark_taken(db, self.source.name, self.name, stamp, samples, imported.undated, is_history=self.is_first)
         return imported
 
     def _station(self, samples: Samples) -> str | None:
@@ -177,6 +183,16 @@ def station_in(name: str) -> str:
     last = dates[-1]
     parts = name[: last.start()], _COPY_MARK.sub("", name[last.end() :])
     return " ".join(filter(None, (part.strip(" _-") for part in parts))) or name
+
+
+def has_no_rows(content: bytes) -> bool:
+    r"""An export of a period with no samples is nothing, or its header alone.
+
+    >>> has_no_rows(b""), has_no_rows(b"time,nh3n\r\n"), has_no_rows(b"2024-05-01,0.2\n"), has_no_rows(b"a\n1\n")
+    (True, True, False, False)
+    """
+    line = content.strip(b"\r\n ")
+    return len(line) < _LONGEST_HEADER and not re.search(rb"[\x00-\x08\r\n]|\d\.\d|\d{4}", line)
 
 
 def finished_part(content: bytes, is_fresh: bool) -> bytes:

@@ -100,6 +100,8 @@ def trial_of(database: Database, name: str) -> Words | None:
     try:
         contained(partial(_queried, database, source, pd.Timestamp.now()))
     except RefusedError as refusal:
+        with database.writing() as db:
+            db.execute("UPDATE sources SET trouble = ? WHERE name = ?", (stored(refusal.words), name))
         return refusal.words
     return None
 
@@ -129,7 +131,7 @@ def _take(database: Database, source: KeptSource, samples: Samples, position: in
             "UPDATE sources SET position = ? WHERE name = ?",
             (position or imported.last or source.position, source.name),
         )
-        mark_taken(db, source.name, "", "", imported.undated, is_history=source.position is None)
+        mark_taken(db, source.name, "", "", samples, imported.undated, is_history=source.position is None)
     return imported
 
 

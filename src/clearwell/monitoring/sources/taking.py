@@ -1,8 +1,11 @@
 """A source as it is kept, and taking one of its tables into the archive."""
 
 import json
+import time
 from dataclasses import dataclass, replace
 from typing import Any, Self
+
+import pandas as pd
 
 from clearwell.errors import InputError
 from clearwell.learning.rereading import KeptCorrections
@@ -11,7 +14,7 @@ from clearwell.monitoring.archive.adding import Imported, Origin, add
 from clearwell.monitoring.archive.catalogue import station_key
 from clearwell.monitoring.database import Database, Db, Row, one
 from clearwell.monitoring.sources.layouts import Layout
-from clearwell.monitoring.words import RefusedError, stored, worded
+from clearwell.monitoring.words import RefusedError, Words, stored, worded
 from clearwell.tables import Data, ReadOptions, Samples
 
 
@@ -89,20 +92,16 @@ def set_aside(db: Db, source: str, name: str, stamp: str, refusal: RefusedError,
     """`samples` are what it holds, if it could be read."""
     cause = refusal.__cause__
     layout = json.dumps(cause.layout) if isinstance(cause, ChangedError) else None
-    stations = samples.table["station"].unique() if samples is not None and "station" in samples.table else []
-    db.execute(
-        "INSERT INTO source_files (source, name, stamp, trouble, layout, stations) VALUES (?, ?, ?, ?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET stamp = excluded.stamp, trouble = excluded.trouble, layout = excluded.layout, "
-        "stations = excluded.stations",
-        (source, name, stamp, stored(refusal.words), layout, json.dumps(list(map(station_key, stations)))),
-    )
+    stations = None if samples is None else _stations_of(samples.table)
+    keep_file(db, source, name, stamp, refusal.words, layout=layout, stations=stations)
 
 
-def mark_taken(db: Db, source: str, name: str, stamp: str, undated: int, *, is_history: bool) -> None:
+def mark_taken(db: Db, source: str, name: str, stamp: str, samples: Samples, undated: int, *, is_history: bool) -> None:
     """A new row whose time cannot be read may be the one that matters, so it is trouble until a person has seen it."""
     known = one(db, "SELECT tolerated FROM source_files WHERE source = ? AND name = ?", source, name) or 0
-    tolerated, trouble = undated if is_history else min(known, undated), None
+    tolerated, trouble, stations = undated if is_history else min(known, undated), None, None
     if undated > tolerated:
+        stations = _stations_of(samples.table[samples.table["time"].isna()])
         trouble = worded(
             lambda: _(
                 "{file}: rows whose time cannot be read were left out: {n:,}. Mend them, or accept that.",
@@ -110,7 +109,35 @@ def mark_taken(db: Db, source: str, name: str, stamp: str, undated: int, *, is_h
                 n=undated,
             )
         )
+    keep_file(db, source, name, stamp, trouble, layout=None, stations=stations, undated=undated, tolerated=tolerated)
+
+
+def _stations_of(table: pd.DataFrame) -> str | None:
+    return json.dumps(list(map(station_key, table["station"].unique()))) if "station" in table else None
+
+
+def keep_file(db: Db, source: str, name: str, stamp: str, trouble: Words | None, **more: object) -> None:
+    fields = {"stamp": stamp, "trouble": stored(trouble), "trouble_wall": time.time(), **more}
+    db.execute("INSERT OR IGNORE INTO source_files (source, name) VALUES (?, ?)", (source, name))
     db.execute(
-        "REPLACE INTO source_files (source, name, stamp, trouble, undated, tolerated) VALUES (?, ?, ?, ?, ?, ?)",
-        (source, name, stamp, stored(trouble), undated, tolerated),
+        f"UPDATE source_files SET {', '.join(f'{field} = ?' for field in fields)} WHERE source = ? AND name = ?",
+        (*fields.values(), source, name),
     )
+
+
+def held_back(db: Db) -> set[str]:
+    """The keys of the stations whose newest readings may be in something that is set aside.
+
+    A file that cannot be read may be of any station of its source, until that station is heard from again.
+    """
+    rows = db.execute(
+        """
+        SELECT value FROM source_files, json_each(stations) WHERE trouble IS NOT NULL
+        UNION SELECT key FROM places WHERE source IN (SELECT name FROM sources WHERE trouble IS NOT NULL)
+        UNION SELECT key FROM places JOIN (
+            SELECT source, max(trouble_wall) AS since FROM source_files
+            WHERE trouble IS NOT NULL AND stations IS NULL GROUP BY source
+        ) USING (source) WHERE source_wall <= since
+        """
+    )
+    return {row[0] for row in rows}

@@ -81,6 +81,8 @@ class Alerts:
             )
             self._log(alert["id"], "worse", wrong.words)
         elif rise == 0:
+            if self.source is not None:  # a file that is mended makes room for the next to be told
+                self.db.execute("UPDATE alerts SET size = min(size, ?) WHERE id = ?", (wrong.size, alert["id"]))
             self.db.execute(
                 "UPDATE alerts SET words = ?, latest = NULL WHERE id = ?", (stored(wrong.words), alert["id"])
             )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from clearwell.messages import _, speaking
 from clearwell.monitoring.clock import SiteClock
 from clearwell.monitoring.database import Db, Row, kept, one
+from clearwell.monitoring.findings import LEVELS
 from clearwell.monitoring.settings import settings_of
 from clearwell.monitoring.telling.alerts import gravity, open_alerts
 from clearwell.monitoring.telling.maintenance import is_silenced, silences_at
@@ -18,15 +19,18 @@ _DUE = (
 )
 
 
-def queue(db: Db, addressee: Addressee, kind: str, now: int, title: str, paragraphs: Sequence[str]) -> int:
+def queue(
+    db: Db, addressee: Addressee, kind: str, now: int, title: str, paragraphs: Sequence[str], weight: int = 0
+) -> int:
     """In the addressee's language, which must be the one being spoken."""
     footer = [_("Clearwell, {time}", time=SiteClock.of(db).minute_text(now)), settings_of(db).link or ""]
     if kept(db, "is_simulated"):
         title = _("Simulated: {change}", change=title)
     return one(
         db,
-        "INSERT INTO outbox (recipient, kind, created, title, body) VALUES (?, ?, ?, ?, ?) RETURNING id",
+        "INSERT INTO outbox (recipient, kind, created, title, body, gravity) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
         *(addressee.name, kind, now, " ".join(title.split()), "\n\n".join([*paragraphs, " ".join(footer).strip()])),
+        weight,
     )
 
 
@@ -59,8 +63,9 @@ def _was_in_silence(db: Db, alert: Row) -> bool:
 def _queue_alerts(db: Db, addressee: Addressee, now: int, changes: list[tuple[Row, str]]) -> None:
     if own := [pair for pair in changes if addressee.wants(pair[0])]:
         with speaking(addressee.language):
-            kind = "cleared" if own[0][1] in ENDINGS else "alert"
-            queue(db, addressee, kind, now, title_of(own), paragraphs_of(own, SiteClock.of(db)))
+            alert, change = own[0]
+            weight = 0 if change in ENDINGS else 1 + LEVELS.index(alert["level"])
+            queue(db, addressee, "alert", now, title_of(own), paragraphs_of(own, SiteClock.of(db)), weight)
 
 
 def queue_open_alerts(db: Db, addressee: Addressee, now: int) -> None:
