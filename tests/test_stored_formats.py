@@ -91,3 +91,27 @@ def test_the_web_apps_second_format_keeps_its_owners_roles_names_and_corrections
     assert Accounts(store).roles("化验室") == {"analyst"}
     assert store.samples(file["id"]).table["nh3n"].tolist() == [0.8, 1.2]
     assert "result.xlsx" in store.outputs(job)
+
+
+def test_a_released_data_folder_gains_a_monitor_and_keeps_all_that_it_had(tmp_path):
+    folder = shutil.copytree(STORED / "web", tmp_path / "web")
+    monitor, store = clearwell.Monitor(folder), Store(folder)
+    (file,), (job,) = store.files(), store.jobs()
+    monitor.add(store.samples(file["id"]))
+    monitor.backup(tmp_path / "copy")
+    assert len(clearwell.Monitor(tmp_path / "copy").readings().table) == 8
+    assert Store(tmp_path / "copy").outputs(job) == store.outputs(job)
+
+
+def test_a_stored_monitor_goes_on_with_its_archive_model_alerts_and_outbox(tmp_path):
+    monitor = clearwell.Monitor(shutil.copytree(STORED / "monitor", tmp_path / "monitor"))
+    assert monitor.history().table["value"].tolist() == [9.9, 0.31, 0.301]
+    assert monitor.alerts().table.query("kind == 'limit'")[["level", "by", "comment"]].to_numpy().tolist() == [
+        ["crossed", "夜班", "已取样"]
+    ]
+    assert (monitor.notices().facts["undelivered"], monitor.sources().table["kind"].tolist()) == (1, ["api"])
+    monitor.add(STORED / "monitor.new.csv")
+    result = monitor.update()
+    assert (result.facts["trained"], result.facts["raised"], result.table["state"].tolist()) == (0, 0, ["warning"])
+    assert_as_stored(monitor.forecasts().table, "monitor")
+    assert monitor.undo(3).facts["restored"] == 1

@@ -373,3 +373,27 @@ def test_a_new_sensors_level_can_be_accepted(site):
     assert site.update().table["reason"].tolist() == ["implausible"]
     site.monitor.watch("nh3n", "12h", limit=1.0, learn_from=changed)
     assert site.update().table["state"].tolist() == ["clear"]
+
+
+@pytest.mark.parametrize("gap", ["no rows", "empty cells"])
+def test_a_gap_in_the_readings_does_not_count_as_calm(site, gap):
+    site.feed(1.4, 1.6, 1.5)
+    unread = site.rows([np.nan] * 30)
+    if gap == "empty cells":
+        site.monitor.add(unread)
+    site.feed(None)
+    assert site.alerts().query("kind in ('limit', 'event')")["cleared"].isna().tolist() == [True, True]
+    site.feed(*[None] * 20)
+    assert site.alerts()["cleared"].notna().all()
+
+
+def test_an_alert_ends_with_the_limit_that_it_was_for_and_keeps_its_time(site):
+    site.feed(1.4, 1.6)
+    raised = site.alerts()["raised"]
+    site.monitor.watch("nh3n", "12h", limit=9)
+    site.update()
+    assert site.alerts("limit")["cleared"].notna().tolist() == [True]
+    site.monitor.undo(3)
+    site.monitor.undo(2)
+    site.monitor.update()
+    assert site.alerts()["raised"].equals(raised)

@@ -17,6 +17,24 @@ if TYPE_CHECKING:
 
 WARNED_STATUS, UNKNOWN_STATUS = 3, 4
 
+Horizon = Annotated[
+    int | str | None,
+    Option(N_("How far ahead"), N_("Steps, or a duration such as 24h, 7d or 3mo. Leave empty for the usual.")),
+]
+Below = Annotated[
+    bool | None,
+    Option(
+        N_("Which way is bad"),
+        choices={"true": N_("Below the limit"), "false": N_("Above the limit")},
+        flag="--below/--above",
+        empty=N_("Below for oxygen and clarity, else above"),
+    ),
+]
+TimeStep = Annotated[
+    str | None,
+    Option(N_("Time step"), N_("Average the readings to this step first, such as 1d."), is_advanced=True),
+]
+
 
 def _limits(given: Any) -> Any:
     """One limit, or one for each target, from one text or several.
@@ -42,10 +60,7 @@ class _OfSeries(Job):
     ] = []
     station: Annotated[str | None, station_option(N_("Each station"))] = None
     sample_type: SampleType = None
-    horizon: Annotated[
-        int | str | None,
-        Option(N_("How far ahead"), N_("Steps, or a duration such as 24h, 7d or 3mo. Leave empty for the usual.")),
-    ] = None
+    horizon: Horizon = None
     limit: Annotated[
         float | str | dict[str, float | str] | None,
         BeforeValidator(_limits),
@@ -55,15 +70,7 @@ class _OfSeries(Job):
             metavar="LIMIT",
         ),
     ] = None
-    below: Annotated[
-        bool | None,
-        Option(
-            N_("Which way is bad"),
-            choices={"true": N_("Below the limit"), "false": N_("Above the limit")},
-            flag="--below/--above",
-            empty=N_("Below for oxygen and clarity, else above"),
-        ),
-    ] = None
+    below: Below = None
     standard: Annotated[
         str,
         Option(
@@ -87,10 +94,7 @@ class _OfSeries(Job):
     action: Annotated[
         str | None, Field(max_length=500), Option(N_("Advice to show with a warning"), is_advanced=True)
     ] = None
-    step: Annotated[
-        str | None,
-        Option(N_("Time step"), N_("Average the readings to this step first, such as 1d."), is_advanced=True),
-    ] = None
+    step: TimeStep = None
     recipe: RecipeName = "auto"
     seed: Seed = 0
     known_ahead: Annotated[

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from clearwell.descriptions import Option, Options
+from clearwell.descriptions import Option, Options, Seed
+from clearwell.forecasting.description import Below, Horizon, TimeStep
 from clearwell.messages import N_
 from clearwell.tables.description import STANDARDS, SampleType
 
@@ -26,23 +27,11 @@ class Rule(Options):
         float | str | None,
         Option(N_("Limit to warn at"), N_("A number such as 1.0, or a class such as III."), metavar="LIMIT"),
     ] = None
-    horizon: Annotated[
-        int | str | None,
-        Option(N_("How far ahead"), N_("Steps, or a duration such as 24h, 7d or 3mo. Leave empty for the usual.")),
-    ] = None
+    horizon: Horizon = None
     action: Annotated[str | None, Field(max_length=500), Option(N_("Advice to show with a warning"))] = None
     station: Stations = []
     sample_type: SampleType = None
-    below: Annotated[
-        bool | None,
-        Option(
-            N_("Which way is bad"),
-            choices={"true": N_("Below the limit"), "false": N_("Above the limit")},
-            flag="--below/--above",
-            empty=N_("Below for oxygen and clarity, else above"),
-            is_advanced=True,
-        ),
-    ] = None
+    below: Below = None
     standard: Annotated[
         str | None,
         Option(
@@ -60,10 +49,7 @@ class Rule(Options):
             N_("Chance that makes a warning"), N_("Between 0 and 1; usually 0.5."), metavar="CHANCE", is_advanced=True
         ),
     ] = None
-    step: Annotated[
-        str | None,
-        Option(N_("Time step"), N_("Average the readings to this step first, such as 1d."), is_advanced=True),
-    ] = None
+    step: TimeStep = None
     learn_from: Annotated[
         str | None,
         Option(
@@ -73,9 +59,7 @@ class Rule(Options):
             is_advanced=True,
         ),
     ] = None
-    seed: Annotated[
-        int, Field(ge=0), Option(N_("Seed"), N_("The same seed gives the same answer."), metavar="N", is_advanced=True)
-    ] = 0
+    seed: Seed = 0
 
 
 class Source(Options):

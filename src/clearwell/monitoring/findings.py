@@ -49,6 +49,7 @@ class Calm:
     needed: float = 0
     words: Words = field(default_factory=dict)
     last_wrong: int = FOREVER  # the time of the last reading that is still wrong
+    since: int = NEVER  # it has been known to be calm for no longer
     is_dropped: bool = False  # nothing has got better, but it is no longer watched
 
 

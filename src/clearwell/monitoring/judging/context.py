@@ -8,6 +8,7 @@ import numpy as np
 
 from clearwell.durations import DAY
 from clearwell.monitoring.archive.extracts import Archive, Place
+from clearwell.monitoring.clock import NEVER
 from clearwell.monitoring.database import Db
 from clearwell.monitoring.description import Rule, Settings
 from clearwell.monitoring.rules import rules_in
@@ -16,10 +17,24 @@ from clearwell.monitoring.standing import Now, Standing
 from clearwell.series.freshness import DELIVERY
 
 MOST_ROWS = 100_000  # of one series, for a round or a training
+TIMES_FOR_RHYTHM = 50
 _LATE_STEPS = 1.5
 _WITHOUT_RHYTHM = 45 * DAY  # the patience with a place that has been read once or twice
 _RECENT, _RECENT_STEPS = 3 * DAY, 3
 _LONGEST_BREAK = 31 * DAY  # what comes after a longer one is history
+
+
+def patience_with(times: np.ndarray) -> float:
+    """The gap after which readings at these times are overdue. A weekend without samples is no silence."""
+    if len(times) <= 2:
+        return _WITHOUT_RHYTHM
+    gaps = np.diff(times[-TIMES_FOR_RHYTHM:])
+    return max(DELIVERY, float(np.quantile(gaps, 0.85) + _LATE_STEPS * np.median(gaps)))
+
+
+def unbroken_from(times: np.ndarray) -> int:
+    """The first reading after the last silence. What went on during that is not known to have been calm."""
+    return int(times[1:][np.diff(times) >= patience_with(times)].max(initial=NEVER))
 
 
 @dataclass(frozen=True)
@@ -56,10 +71,7 @@ class Case:
 
     @cached_property
     def patience(self) -> float:
-        """As for a forecast, a weekend without samples is no silence."""
-        if len(self.times) <= 2:
-            return _WITHOUT_RHYTHM
-        return max(DELIVERY, float(np.quantile(np.diff(self.times), 0.85)) + _LATE_STEPS * self.step)
+        return patience_with(self.times)
 
     def time_text(self, seconds: float) -> str:
         """Midnight is a time of day too, where readings come more often than daily."""

@@ -7,6 +7,7 @@ late, or is corrected, gives what it would have given had it come in time.
 from dataclasses import dataclass, field, replace
 from math import log
 
+import numpy as np
 from pydantic import ValidationError
 
 from clearwell.detecting.deciding import threshold_for
@@ -26,7 +27,7 @@ from clearwell.monitoring.archive.extracts import Extract
 from clearwell.monitoring.clock import NEVER
 from clearwell.monitoring.database import one
 from clearwell.monitoring.findings import Calm, Finding, Near, Wrong
-from clearwell.monitoring.judging.context import Case
+from clearwell.monitoring.judging.context import Case, unbroken_from
 from clearwell.monitoring.judging.outlooks import FAULT_CALM
 from clearwell.monitoring.words import Words, worded
 
@@ -120,7 +121,7 @@ class Detector:
                 wrong = Wrong("event", "", round(event.end), "warning", self._words(event), size, event not in going_on)
                 found.findings.append(replace(wrong, apart_from=event.start - calm))
         if stands.state != State.EVENT and not stands.why:
-            found.findings.append(self._after_events(found.episodes, stands, calm))
+            found.findings.append(self._after_events(record, found.episodes, stands, calm))
 
         for fault in (episode for episode in stands.episodes if episode.is_fault):
             for part in fault.parts:
@@ -131,7 +132,7 @@ class Detector:
             if condition not in ("silent", "retired", "context"):
                 found.read.append(channel.name)
 
-    def _after_events(self, episodes: list[Episode], stands: Standing, calm: float) -> Finding:
+    def _after_events(self, record: Record, episodes: list[Episode], stands: Standing, calm: float) -> Finding:
         """An event is not over because the sensor that showed it has died."""
         latest = max((each for each in episodes if each.kind == Kind.EVENT), key=lambda each: each.end, default=None)
         faults = [each for each in stands.episodes if each.kind not in (Kind.CALIBRATION, Kind.SPIKE)]
@@ -139,9 +140,13 @@ class Detector:
         if latest and latest.parts[0].channel.name in faulty:
             words = worded(lambda: _("Whether it goes on cannot be told, since its sensor gives no sound readings."))
             return Near("event", "", self._case.last, words)
+        since = unbroken_from(self._case.times)
+        for channel, values in zip(record.feed.channels, record.feed.rows.values, strict=True):
+            if latest and channel.name == latest.parts[0].channel.name:
+                since = max(since, unbroken_from(record.feed.rows.times[~np.isnan(values)]))
         time = self._case.time_text(self._case.last)
         words = worded(lambda: _("The sensors that work showed nothing unusual on {time}.", time=time))
-        return Calm("event", "", self._case.last, calm, words, round(latest.end) if latest else NEVER)
+        return Calm("event", "", self._case.last, calm, words, round(latest.end) if latest else NEVER, since)
 
     def _of_fault(self, found: Detected, fault: Episode, is_news: bool) -> None:
         name = fault.parts[0].channel.name

@@ -8,7 +8,7 @@ from clearwell.listings import number_text
 from clearwell.messages import _
 from clearwell.monitoring.description import Rule
 from clearwell.monitoring.findings import Calm, Finding, Level, Near, Wrong
-from clearwell.monitoring.judging.context import Case
+from clearwell.monitoring.judging.context import Case, unbroken_from
 from clearwell.monitoring.judging.crossings import Crossings, Passed
 from clearwell.monitoring.words import Words, worded
 from clearwell.water.headings import indicator_name
@@ -56,7 +56,8 @@ class AtLimit:
             found.append(Near("limit", target, at, words))
         else:
             inside = rule_words(self.case, self.rule, lambda: _("It is inside its limit.") + " " + self.last_text())
-            found.append(Calm("limit", target, at, limit_calm(self.step), inside, crossings.last_beyond))
+            since = unbroken_from(crossings.times)
+            found.append(Calm("limit", target, at, limit_calm(self.step), inside, crossings.last_beyond, since))
         if passed := crossings.passed_since(self.case.news_from, with_running=is_old):
             found.append(self._of_passed(passed))
         return found

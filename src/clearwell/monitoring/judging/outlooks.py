@@ -8,7 +8,7 @@ from math import isfinite
 
 import numpy as np
 
-from clearwell.durations import HOUR
+from clearwell.durations import DAY, HOUR
 from clearwell.forecasting.alerts import Alert, state_names
 from clearwell.forecasting.limits import WarningLimit
 from clearwell.forecasting.memory import steps_remembered
@@ -24,7 +24,7 @@ from clearwell.monitoring.clock import FOREVER, as_seconds
 from clearwell.monitoring.database import Row
 from clearwell.monitoring.findings import Calm, Finding, Level, Wrong
 from clearwell.monitoring.issues import Issue
-from clearwell.monitoring.judging.context import Case
+from clearwell.monitoring.judging.context import TIMES_FOR_RHYTHM, Case, patience_with
 from clearwell.monitoring.judging.crossings import Crossings
 from clearwell.monitoring.judging.limits import AtLimit, rule_words
 from clearwell.monitoring.judging.observing import neighbour_traces, observations_of
@@ -34,7 +34,6 @@ from clearwell.monitoring.rules import learnt_from, limit_for
 from clearwell.monitoring.standing import Outlook, State
 from clearwell.monitoring.words import RefusedError, Words, contained, said
 from clearwell.series.checks import checked
-from clearwell.series.freshness import DELIVERY
 from clearwell.series.grid import LEAST_READINGS
 from clearwell.series.observations import Observations
 from clearwell.series.standard_time import StandardTime
@@ -42,8 +41,9 @@ from clearwell.series.traces import Status, Trace
 
 FAULT_CALM = 12 * HOUR  # so that a sensor that comes and goes is one alert
 _AS_TRAINED = Request(None, None, None, None, (), AUTO, None, 0)
-_STEPS_WITHOUT_MODEL, _TIMES_FOR_STEP, _OLD_STEPS = 500, 50, 2.5
+_STEPS_WITHOUT_MODEL = 500
 _NEAR = 0.4  # of the chance that makes a warning
+_SLOWEST_HELD = DAY  # between readings; with monthly samples, a mere chance would keep an alert open for seasons
 _LEVELS: dict[Reason, Level] = {
     Reason.CONFIRMED: "crossed",
     Reason.LIKELY: "warning",
@@ -160,7 +160,7 @@ class Watch:
             words = self._words(lambda: _in_state(STATE_OF[reason], singly.running_text()), _LEVELS[reason])
         outlook = self._outlook(STATE_OF[reason], reason.name.lower(), words, limit)
         outlook.p_any = alert.p_any if alert.has_chance and reason == alert.reason else None
-        is_near = alert.has_chance and alert.p_any >= _NEAR * limit.threshold
+        is_near = alert.has_chance and alert.p_any >= _NEAR * limit.threshold and step <= _SLOWEST_HELD
         return Judged(outlook, at_limit.findings(_LEVELS.get(reason), words, is_near=is_near, is_old=newest.is_old))
 
     def _by_readings(self, trace: Trace, limit: WarningLimit | None, trouble: Words | str | None) -> Judged:
@@ -181,10 +181,10 @@ class Watch:
         if limit is None or not len((crossings := Crossings.of(trace, limit)).times):
             return judged
         times, level = crossings.times, None
-        step = float(np.median(np.diff(times[-_TIMES_FOR_STEP:]))) if len(times) > 2 else self._case.step
+        step = float(np.median(np.diff(times[-TIMES_FOR_RHYTHM:]))) if len(times) > 2 else self._case.step
         at_limit, old_from = (
             AtLimit(self._case, self._rule, crossings, step),
-            times[-1] + max(DELIVERY, _OLD_STEPS * step),
+            times[-1] + patience_with(times),
         )
         is_old = self._case.now.seconds >= old_from
         if not is_old:

@@ -16,7 +16,7 @@ from clearwell.monitoring.clock import FOREVER
 from clearwell.monitoring.database import Database, Row, one
 from clearwell.monitoring.findings import Calm, Finding, Wrong
 from clearwell.monitoring.judging import silence
-from clearwell.monitoring.judging.context import MOST_ROWS, Case, Site
+from clearwell.monitoring.judging.context import MOST_ROWS, TIMES_FOR_RHYTHM, Case, Site
 from clearwell.monitoring.judging.detection import Detected, Detector
 from clearwell.monitoring.judging.grades import CURRENT_FOR, Graded, ToGrade, graded, without_faults
 from clearwell.monitoring.judging.outlooks import FAULT_CALM, Judged, Watch
@@ -27,7 +27,7 @@ from clearwell.series.traces import MOST_MISDATED
 from clearwell.water.headings import indicator_name
 
 _PLACE = "SELECT places.*, standing FROM places LEFT JOIN standings ON place = id WHERE id = ?"
-_TIMES_FOR_RHYTHM, _TREND_POINTS = 50, 30
+_TREND_POINTS = 30
 _YEAR = 366 * DAY
 _LEAST_BETWEEN = HOUR  # between two judgements of the same readings
 
@@ -56,7 +56,7 @@ def judge_places(folder: Path, now: Now, numbers: Sequence[int]) -> list[Verdict
         for number in numbers:
             row = db.execute(_PLACE, (number,)).fetchone()
             place, before = Place.of(row), _standing_in(row)
-            times = archive.last_times(place, now.until, _TIMES_FOR_RHYTHM)
+            times = archive.last_times(place, now.until, TIMES_FOR_RHYTHM)
             entry = site.register.get(row["key"], Entry())
             case = Case(archive, site, now, place, entry, before, row["changed_from"], times)
             verdicts.append(verdict := Verdict(place, row["revision"], row["changed_from"], before))
@@ -172,7 +172,8 @@ def _conclude(verdict: Verdict, each: ToGrade, grade: Graded, newest_anywhere: i
     if case.now.seconds < told_from:
         # A round with no time of its own cannot call off a silence that the clock has shown. A new reading can.
         needed = 1 if case.now.basis == "newest" else 0
-        verdict.findings.append(Calm("silence", "", case.last, needed, worded(lambda: _heard_text(case))))
+        heard = {} if case.last == case.before.last else worded(lambda: _heard_text(case))
+        verdict.findings.append(Calm("silence", "", case.last, needed, heard))
     elif not silence.had_closed(case, newest_anywhere):
         verdict.findings.append(Wrong("silence", "", case.last, "fault", quiet))
     if not is_old:

@@ -107,7 +107,11 @@ class Alerts:
         elif self._is_revised(alert) and calm.last_wrong < alert["began"]:
             self.clear(alert, worded(lambda: _("The readings behind it have been corrected or taken back.")))
             self.db.execute("UPDATE alerts SET seen = ? WHERE id = ?", (NEVER, alert["id"]))
-        elif Alarm(alert["level"], "", alert["began"], alert["seen"]).clears(calm.at, calm.needed):
+        elif (alert["kind"], alert["level"]) == ("limit", "crossed") and calm.last_wrong < alert["began"]:
+            self.clear(
+                alert, worded(lambda: _("Its rule has changed, and the readings are inside the new limit.")), "dropped"
+            )
+        elif Alarm(alert["level"], "", alert["began"], max(alert["seen"], calm.since)).clears(calm.at, calm.needed):
             self.clear(alert, calm.words)
         else:
             self.db.execute("UPDATE alerts SET seen = min(seen, ?) WHERE id = ?", (calm.at, alert["id"]))
@@ -117,8 +121,8 @@ class Alerts:
         return self.revised_from is not None and self.revised_from <= alert["seen"]
 
     def clear(self, alert: Row, words: Words, change: str = "cleared") -> None:
-        """One that was raised while the clock was far ahead cannot have cleared before it began."""
-        statement = "UPDATE alerts SET cleared = :now, raised = min(raised, :now) WHERE id = :id"
+        """The clock may have gone back, but it cannot have cleared before it was raised."""
+        statement = "UPDATE alerts SET cleared = max(raised, :now) WHERE id = :id"
         self.db.execute(statement, {"now": self.now, "id": alert["id"]})
         self._log(alert["id"], change, words)
 
