@@ -66,6 +66,7 @@ def test_ctrl_c_stops_the_server_and_its_jobs_quietly(tmp_path, sign):
     with subprocess.Popen(command, start_new_session=True, **output) as server:
         try:
             client = httpx.Client(base_url=server.stdout.readline().split()[3], trust_env=False, timeout=60)
+            assert "no site is being watched" in server.stdout.readline()
             job = submit(client, job="fit", target="codmn", compare=True)
             wait(client, job, lambda found: found[sign] not in ("", "waiting"))
             for _ in range(2):
