@@ -232,3 +232,10 @@ def test_an_export_with_no_rows_is_no_trouble_and_a_mere_touch_no_import(monitor
     for age in (300, 200):
         drop("a.csv", HEAD + "2024-05-01,A,0.2,8\n", age=age)
     assert (troubles(monitor), len(monitor.imports().table)) == ([], 1)
+
+
+def test_a_last_line_with_no_end_is_taken_or_told_once_it_has_rested(monitor, drop):
+    first = HEAD + "2024-05-01,A,0.25,8\n"
+    assert drop("a.csv", first + "2024-05-02,A,3.5", age=100) == [0.25]
+    assert "its last line stops short" in troubles(monitor)[0]
+    assert (drop("a.csv", first + "2024-05-02,A,3.5,-", age=100), troubles(monitor)) == ([0.25, 3.5], [])

@@ -17,7 +17,7 @@ from clearwell.monitoring.archive.adding import Imported, Origin
 from clearwell.monitoring.database import Database
 from clearwell.monitoring.description import FILE_NAME, FOLDER_NAME
 from clearwell.monitoring.sources.taking import KeptSource, keep_file, mark_taken, set_aside
-from clearwell.monitoring.words import RefusedError, contained
+from clearwell.monitoring.words import RefusedError, contained, worded
 from clearwell.tables import NamedFile, Samples
 from clearwell.tables.options import MAX_FILE_BYTES, column_as
 
@@ -124,9 +124,9 @@ class _File:
             (copy := Path(scratch, "table")).write_bytes(whole)
             self.samples = samples = contained(partial(self.source.read, NamedFile(self.path.name, copy)))
         self.may_be_unfinished = False
-        is_held_back = self.is_fresh and len(whole) < len(content)
-        reading.imports.append(contained(partial(self._take, samples, is_held_back)))
-        if is_held_back:
+        is_cut = len(whole) < len(content)
+        reading.imports.append(contained(partial(self._take, samples, is_cut)))
+        if is_cut and self.is_fresh:
             reading.unfinished.append(self.name)
         if self.is_ours and not reading.imports[-1].undated:
             self.path.unlink(missing_ok=True)
@@ -140,15 +140,23 @@ class _File:
                 _("{path} cannot be opened: {reason}.", path=self.name, reason=fault_reason(error))
             ) from None
 
-    def _take(self, samples: Samples, is_held_back: bool) -> Imported:
+    def _take(self, samples: Samples, is_cut: bool) -> Imported:
         origin = Origin("" if self.is_ours else self.name, self.source.name, repeats_itself=self.was_seen)
-        stamp = f"{self.stamp} unfinished" if is_held_back else self.stamp
+        stamp = f"{self.stamp} unfinished" if is_cut and self.is_fresh else self.stamp
         with self.database.writing() as db:
             imported = self.source.take(
                 db, samples, origin, self._station(samples), is_first=self.is_first, is_long=self.is_ours
             )
             mark_taken(db, self.source.name, self.name, stamp, samples, imported.undated, is_history=self.is_first)
+            if is_cut and not self.is_fresh:
+                keep_file(db, self.source.name, self.name, stamp, worded(self._cut_text))
         return imported
+
+    def _cut_text(self) -> str:
+        return _(
+            "{file}: its last line stops short, and was left out. If it is whole, end it with a line break.",
+            file=self.name,
+        )
 
     def _station(self, samples: Samples) -> str | None:
         """Files of several stations that name none would be taken for corrections of each other."""
@@ -211,5 +219,6 @@ def finished_part(content: bytes, is_fresh: bool) -> bytes:
         return content
     line_before = lines.rpartition(end_of_line)[2]
     separator = max((b",", b"\t", b";"), key=line_before.count)
-    is_cut = last.count(separator) < line_before.count(separator) or last.endswith((b".", b"-", b"\0\0"))
+    is_short = 0 < last.count(separator) < line_before.count(separator)  # one with no separator is no row
+    is_cut = is_short or re.search(rb"(\d\.|\0\0)\Z", last[-2:])
     return content if not is_fresh and not is_cut else lines + found
