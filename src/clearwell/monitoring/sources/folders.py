@@ -208,8 +208,8 @@ def finished_part(content: bytes, is_fresh: bool) -> bytes:
 
     >>> finished_part(b"a,b\n1,2\n3,4", is_fresh=True), finished_part(b"a,b\n1,2\n3,4", is_fresh=False)
     (b'a,b\n1,2\n', b'a,b\n1,2\n3,4')
-    >>> finished_part(b"a,b\n1,2\n3", is_fresh=False)
-    b'a,b\n1,2\n'
+    >>> finished_part(b"a,b,c\n1,2,3\n4,5", is_fresh=False)
+    b'a,b,c\n1,2,3\n'
     """
     if content.startswith(_NOT_TEXT) or len(content) > MAX_FILE_BYTES:
         return content
