@@ -53,9 +53,9 @@ def latest_issue(db: Db, watch: int) -> Issue | None:
     return Issue(*row) if row else None
 
 
-def keep_issue(db: Db, issue: Issue) -> bool:
-    """Return whether it is news."""
+def keep_issue(db: Db, issue: Issue) -> None:
+    """Unless it is no news."""
     latest = latest_issue(db, issue.watch)
     if latest and issue.says_the_same_as(latest):
-        return False
-    return bool(db.execute(f"INSERT OR IGNORE INTO forecasts VALUES ({', '.join('?' * len(issue))})", issue).rowcount)
+        return
+    db.execute(f"INSERT OR IGNORE INTO forecasts VALUES ({', '.join('?' * len(issue))})", issue)

@@ -29,14 +29,13 @@ from clearwell.monitoring.status import present
 from clearwell.monitoring.telling import alerts, channels, maintenance, notices, recipients
 from clearwell.monitoring.telling.lifeline import tell_failure
 from clearwell.monitoring.telling.outbox import deliver
+from clearwell.monitoring.track import SCORED_DAYS
 from clearwell.monitoring.updating import update
 from clearwell.monitoring.words import said
 from clearwell.output import PathLike
 from clearwell.reports.wording import value_text
 from clearwell.tables import Data, ReadOptions, Samples, read
 from clearwell.tables.selection import Names, as_names
-
-_SCORED_DAYS = 90
 
 
 class Monitor:
@@ -220,7 +219,7 @@ class Monitor:
         with self.database.reading() as db:
             archive, places, name, first, last = chosen(db, station, None, target, since, until)
             if since is None:
-                first = min(last, present(db)) - _SCORED_DAYS * DAY
+                first = min(last, present(db)) - SCORED_DAYS * DAY
             return tabulating.scorecard(archive, places, name, first, last)
 
     def alerts(self, *, station: Names | None = None, only_open: bool = False) -> Summary:

@@ -8,7 +8,7 @@ from clearwell.durations import HOUR
 from clearwell.monitoring.words import Words
 
 State = Literal["warning", "watch", "unknown", "clear"]
-_TOLD = ("warning", "watch")
+TOLD = ("warning", "watch")
 _CLOCK_ERROR = HOUR  # a logger's clock may be a little ahead of the computer's
 
 
@@ -59,7 +59,7 @@ class Standing(BaseModel):
         """No longer clear. A warning or a watch stands."""
         doubt = {"state": "unknown", "words": why}
         outlooks = [
-            own if own.state in _TOLD else own.model_copy(update=doubt | {"reason": reason, "p_any": None})
+            own if own.state in TOLD else own.model_copy(update=doubt | {"reason": reason, "p_any": None})
             for own in self.outlooks
         ]
-        return self.model_copy(update={"outlooks": outlooks} | ({} if self.state in _TOLD else doubt))
+        return self.model_copy(update={"outlooks": outlooks} | ({} if self.state in TOLD else doubt))

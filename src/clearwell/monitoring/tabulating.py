@@ -131,9 +131,9 @@ def of_rule(db: Db, number: int, earlier: Rule | None) -> Summary:
 
 
 def sources(db: Db) -> Summary:
-    clock, rows = SiteClock.of(db), []
+    clock, rows, lines = SiteClock.of(db), [], []
     for row in db.execute("SELECT * FROM sources ORDER BY rowid").fetchall():
-        options = json.loads(row["options"])
+        options, troubles = json.loads(row["options"]), troubles_of(db, row["name"])
         where = options.get({"folder": "folder", "database": "url", "dosing-log": "plant"}.get(row["kind"], ""), "")
         rows.append(
             dict(row)
@@ -143,14 +143,10 @@ def sources(db: Db) -> Summary:
                     db, "SELECT max(last) FROM imports WHERE source = ? AND undone_wall IS NULL", row["name"]
                 )
             }
-            | {"trouble": trouble_text(troubles_of(db, row["name"]))}
+            | {"trouble": trouble_text(troubles)}
         )
+        lines += [_("{title}: {value}", title=row["name"], value=said(each)) for each in troubles[:_MOST_LINES]]
     columns = ["name", "kind", "where", "looked_at", "last_time", "trouble"]
-    lines = [
-        _("{title}: {value}", title=row["name"], value=said(trouble))
-        for row in rows
-        for trouble in troubles_of(db, str(row["name"]))[:_MOST_LINES]
-    ]
     text = ngettext("{n} source.", "{n} sources.", len(rows))
     return Summary(_("Sources"), text, table_of(rows, columns, clock), lines=lines, brief=columns[:-1])
 

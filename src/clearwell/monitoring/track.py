@@ -16,14 +16,15 @@ from clearwell.monitoring.archive.extracts import Archive, Place
 from clearwell.monitoring.clock import FOREVER, as_seconds, as_times
 from clearwell.monitoring.database import one
 from clearwell.monitoring.issues import STEP, VALUES, Issue
+from clearwell.monitoring.standing import TOLD
 from clearwell.series.grid import Series, on_grid
 from clearwell.series.observations import Observations
 from clearwell.series.steps import Step
 from clearwell.series.traces import Status
 
 MOST_ISSUES = 1_000_000
+SCORED_DAYS = 90  # a scorecard's usual period
 _STEPS_BEFORE = 1000  # a reading is judged by those before it
-_TOLD = ("watch", "warning")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,6 @@ class Track:
     archive: Archive
     place: Place
     target: str
-    rule: int | None
     issues: list[Issue]
 
     @cached_property
@@ -100,7 +100,7 @@ class Track:
         before = pd.Series(series.with_leaps[known[np.maximum(np.searchsorted(known, slots) - 1, 0)]], table.index)
         table = table.assign(slot=slots, crossed=is_beyond(table["observed"]), was_beyond=is_beyond(table["last"]))
         onsets = table[table["crossed"] & ~is_beyond(before)]
-        told = onsets[onsets["state"].isin(_TOLD) & (onsets["issued"] < onsets["time"])]
+        told = onsets[onsets["state"].isin(TOLD) & (onsets["issued"] < onsets["time"])]
         leads = (told["time"] - told["issued"]).groupby(told["slot"]).max()
         issues = table.groupby("issue").agg(
             crossed=("crossed", "any"),
@@ -116,7 +116,7 @@ class Track:
             "told": len(leads),
             "lead_hours": leads.mean() / HOUR,
             "quiet_origins": len(quiet),
-            "false_alarms": int(quiet["state"].isin(_TOLD).sum()),
+            "false_alarms": int(quiet["state"].isin(TOLD).sum()),
         }
 
 
@@ -136,4 +136,4 @@ def tracks(
         for issue in (Issue(*row) for row in archive.db.execute(query, (watch["id"], first, last))):
             by_step.setdefault((issue.step, issue.waits), []).append(issue)
         for issues in by_step.values():
-            yield Track(archive, by_id[watch["place"]], watch["target"], watch["rule"], issues)
+            yield Track(archive, by_id[watch["place"]], watch["target"], issues)

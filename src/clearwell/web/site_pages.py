@@ -24,6 +24,7 @@ from clearwell.monitoring.telling import alerts
 from clearwell.monitoring.telling.alerts import ALERTS
 from clearwell.monitoring.telling.wording import subject_of, what_of, words_of
 from clearwell.monitoring.timeline import Timeline
+from clearwell.monitoring.track import SCORED_DAYS
 from clearwell.monitoring.words import said
 from clearwell.reports.wording import in_titles
 from clearwell.water.headings import GRADE_COLOURS, grade_heading, indicator_name, indicator_names
@@ -36,7 +37,7 @@ routes = APIRouter(prefix="/site")
 Page = Annotated[int, Query(ge=1, le=10**6)]
 _STATIONS_A_PAGE, _ALERTS_A_PAGE, _SCORES_A_PAGE, _ALERTS_ON_TOP = 100, 50, 20, 5
 _PERIODS = (2, 7, 30, 365, 3650)  # days
-_LEAST_READINGS, _SCORED_DAYS, _CORRECTIONS_SHOWN = 24, 90, 20
+_LEAST_READINGS, _CORRECTIONS_SHOWN = 24, 20
 
 
 def render_site(request: Request, db: Db, template: str, code: int = 200, **values: Any) -> Response:
@@ -105,7 +106,7 @@ def station_page(
         times = archive.last_times(station.place, station.standing.last or FOREVER, _LEAST_READINGS)
         days = days or next((each for each in _PERIODS[1:] if each * DAY >= times[-1] - times[0]), _PERIODS[-1])
         timeline = Timeline.of(archive, station, days * DAY, status.now)
-        scored_from = status.now - max(days, _SCORED_DAYS) * DAY
+        scored_from = status.now - max(days, SCORED_DAYS) * DAY
         corrected = tabulating.history(archive, [station.place], None, int(times[-1]) - days * DAY, FOREVER)
         return render_site(
             request,
@@ -201,5 +202,5 @@ def scorecard_page(request: Request, site: TheSite, q: str = "", page: Page = 1)
         watched = sorted((each for each in status.stations if each.standing.outlooks), key=lambda each: each.place.id)
         paged = _page_of(_matching(watched, q, ""), page, _SCORES_A_PAGE)
         places = [each.place for each in paged["shown"]]
-        scorecard = tabulating.scorecard(Archive(db), places, None, status.now - _SCORED_DAYS * DAY, FOREVER)
+        scorecard = tabulating.scorecard(Archive(db), places, None, status.now - SCORED_DAYS * DAY, FOREVER)
         return render_site(request, db, "scorecard.html", scorecard=scorecard, query={"q": q}, **paged)

@@ -125,14 +125,7 @@ def _places(db: Db, samples: Samples, table: pd.DataFrame, station: str | None) 
         raise InputError(_("{file} names its own stations. Leave out `station`.", file=source))
     known = stations_in(db)
     if is_unnamed.any() and not station and known and "" not in known:
-        raise InputError(
-            _(
-                "{file} does not say which station its readings are from. Give `station`, or name their column with "
-                "{option}.",
-                file=source,
-                option=column_as("station"),
-            )
-        )
+        raise no_station(source)
     keys["station"] = keys["station"].mask(is_unnamed, station or "")
     groups = keys.assign(area=_areas(samples, table)).groupby(["station", "sample_type", "area"], sort=False)
     distinct, numbers, stations = groups.head(1), [], {}
@@ -147,6 +140,17 @@ def _places(db: Db, samples: Samples, table: pd.DataFrame, station: str | None) 
         )
         numbers.append(one(db, statement, key, name, sample_type, not is_qc, area))
     return np.array(numbers, np.int64)[groups.ngroup().to_numpy()], stations
+
+
+def no_station(file: str) -> InputError:
+    return InputError(
+        _(
+            "{file} does not say which station its readings are from. Give `station`, or name their column with "
+            "{option}.",
+            file=file,
+            option=column_as("station"),
+        )
+    )
 
 
 def _areas(samples: Samples, table: pd.DataFrame) -> pd.Series | str:

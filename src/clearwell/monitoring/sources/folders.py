@@ -14,12 +14,13 @@ from clearwell.errors import InputError
 from clearwell.file_faults import fault_reason
 from clearwell.messages import _
 from clearwell.monitoring.archive.adding import Imported, Origin
+from clearwell.monitoring.archive.intake import no_station
 from clearwell.monitoring.database import Database
 from clearwell.monitoring.description import FILE_NAME, FOLDER_NAME
 from clearwell.monitoring.sources.taking import KeptSource, keep_file, mark_taken, set_aside
 from clearwell.monitoring.words import RefusedError, contained, worded
 from clearwell.tables import NamedFile, Samples
-from clearwell.tables.options import MAX_FILE_BYTES, column_as
+from clearwell.tables.options import MAX_FILE_BYTES
 
 MOST_FILES = 100_000
 _ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".rdb", ".xls", ".xlsx", ".xlsm", ".ods", ".parquet", ".htm", ".html")
@@ -167,14 +168,7 @@ class _File:
             return station_in(self.path.stem if given == FILE_NAME else self.path.parent.name)
         if given:
             return given
-        raise InputError(
-            _(
-                "{file} does not say which station its readings are from. Give `station`, or name their column with "
-                "{option}.",
-                file=self.name,
-                option=column_as("station"),
-            )
-        )
+        raise no_station(self.name)
 
 
 def station_in(name: str) -> str:

@@ -13,7 +13,7 @@ from clearwell.monitoring.database import Database, Db, call_for_round
 from clearwell.monitoring.description import SOURCES, DatabaseSource, DosingLogSource, FolderSource, Source
 from clearwell.monitoring.sources import queries
 from clearwell.monitoring.sources.layouts import Layout
-from clearwell.monitoring.sources.polling import received_folder
+from clearwell.monitoring.sources.polling import RECEIVED, received_folder
 from clearwell.monitoring.sources.taking import KeptSource, keep_layouts, layouts_of
 from clearwell.tables import ReadOptions
 
@@ -64,7 +64,7 @@ def _watchable(folder: Path, data: Path) -> Path:
     if not folder.is_dir():
         raise InputError(_("There is no folder {path}.", path=folder))
     folder = folder.resolve()
-    if data.is_relative_to(folder) or any(folder.is_relative_to(data / own) for own in ("files", "jobs", "received")):
+    if data.is_relative_to(folder) or any(folder.is_relative_to(data / own) for own in ("files", "jobs", RECEIVED)):
         raise InputError(_("{path} holds Clearwell's own data. Watch a folder that has only readings.", path=folder))
     return folder
 
